@@ -1,0 +1,1 @@
+"""The commands. Each is a module with `run`, imported only when it is asked for."""

@@ -1,0 +1,58 @@
+"""`graindesk import`"""
+
+from argparse import Namespace
+from contextlib import ExitStack, closing
+from functools import partial
+
+from app.cli.dispatch import Result
+from app.cli.logbook_options import describe_findings, examine_file, findings_record, passed_over
+from engine.core.clock import computer_zone
+from engine.core.display import Display
+from engine.jobs import Job
+from engine.logbook.choices import Choices
+from engine.plant.importing import Delivery, import_logbooks, remembered_choices
+from engine.site import backups, settings
+from engine.site.assets import checked_name
+from engine.site.opening import create_site, open_site
+
+CONFLICTS_PRINTED = 5
+
+
+def run(options: Namespace, job: Job) -> Result:
+    asset = checked_name(options.asset, "An asset")
+    with ExitStack() as stack:
+        # A new site is made only once the files have been read, so bad input leaves nothing behind.
+        site = stack.enter_context(closing(open_site(options.site, job))) if options.site.exists() else None
+        zone = settings.plant_zone(site) if site else options.zone or computer_zone()
+        remembered = partial(remembered_choices, site) if site else lambda _: Choices()
+        examined = [one for path in options.files for one in examine_file(path, options, zone, job, remembered)]
+        if site:
+            backups.back_up_daily(site.path, job)
+        else:
+            site = stack.enter_context(closing(create_site(options.site, zone)))
+        outcomes = import_logbooks(
+            site, [Delivery(one, asset, options.replace) for one in examined if one.logbook], job
+        )
+    display, lines, files = Display(zone), passed_over(examined), []
+    for logbook, outcome in zip((one.logbook for one in examined if one.logbook), outcomes, strict=True):
+        conflicts = [
+            {"time": display.moment(time).isoformat(), "channel": channel.name, "stored": stored, "file": offered}
+            for time, channel, stored, offered in outcome.conflicts
+        ]
+        lines += [*describe_findings(logbook), f"  Into {outcome.asset}: {outcome.summary}."]
+        lines += [
+            "    {time} {channel}: stored {stored:g}, file {file:g}".format(**one)
+            for one in conflicts[:CONFLICTS_PRINTED]
+        ]
+        files.append(findings_record(logbook) | {"added": outcome.added, "conflicting": conflicts})
+    totals = {
+        "added": sum(outcome.added for outcome in outcomes),
+        "unchanged": sum(outcome.unchanged for outcome in outcomes),
+        "conflicts": sum(outcome.conflicting for outcome in outcomes),
+    }
+    if totals["conflicts"] and not options.replace:
+        lines.append("To take the file's values in a conflict, import again with --replace.")
+    return Result(
+        lines,
+        {"asset": outcomes[0].asset, "zone": zone, **totals, "files": files, "passed_over": passed_over(examined)},
+    )

@@ -1,0 +1,1 @@
+"""The plain data and small rules that every other package shares."""

@@ -1,0 +1,1 @@
+"""The forecast pipeline: history → causal features → candidates → validation → blend → calibrated band."""

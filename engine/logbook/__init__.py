@@ -1,0 +1,1 @@
+"""Reading logbooks as people keep them: file → `Sheet` → `Layout` → `Logbook`."""

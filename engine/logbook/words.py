@@ -1,0 +1,60 @@
+"""The words that headers use, in the languages that logbooks come in."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+
+@lru_cache(maxsize=20_000)
+def plain_words(header: str) -> str:
+    """Lower case without accents, with a space round every word and number: 'AirTemp_2' gives 'air temp 2'."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
+    bare = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c)).casefold()
+    return " ".join(re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+|#", bare))
+
+
+class Words:
+    """A set of words: `header in Words(...)`. A trailing * allows any ending; Chinese needs no word boundary."""
+
+    def __init__(self, words: str) -> None:
+        patterns = [
+            rf"\b{word.replace('*', '[a-z]*').replace('_', ' ?')}\b" if word.isascii() else word
+            for word in words.split()
+        ]
+        self._pattern = re.compile("|".join(patterns))
+
+    def __contains__(self, header: str) -> bool:
+        return self._pattern.search(plain_words(header)) is not None
+
+    def make_up(self, header: str) -> bool:
+        """Whether the header is one of the words and nothing else."""
+        return self._pattern.fullmatch(plain_words(header)) is not None
+
+
+TIME = Words("time time_stamp date date_time data datum zeit* uhrzeit fecha hora heure ts 时间 日期 时刻 дата время")
+CLOCK = Words("time clock hour hours hr hhmm zeit uhrzeit heure hora ora uur tijd 时间 时刻 时 время")
+YEAR = Words("year yr yyyy jahr annee ano 年")
+MONTH = Words("month mon mo monat mois mes 月")
+DAY = Words("day dd doy day_of_year julian_day tag jour dia 日")
+MINUTE = Words("minute min 分")
+
+COUNTER = Words("no nr n number index row record rec id unnamed_0 serial_number serial sample_no scan 序号 编号")
+SENSOR = Words(
+    "sensor* tag tag_name var_name variable channel point probe name parameter cable layer silo bin grid* x y z "
+    "position location 测点 布点 传感器 层 电缆"
+)
+NUMBERED_SENSOR = Words(
+    "(?:sensor|channel|point|probe|cable|layer|silo|bin|row|column|zone|tag)(?:_(?:id|no|nr|number|index))? "
+    "(?:grid_|pos_)?[xyz] (?:sensor_)?(?:depth|height)(?:_m|_ft)? 层 层号 行 列 电缆号 测点号"
+)
+VALUE = Words("value var_value reading val wert valeur valor 值")
+UNIT = Words("unit units uom einheit unite unidad 单位")
+VALIDITY = Words("validity valid quality status")
+SUMMARY = Words("max* min minimum avg average mean total median 最高 最低 平均 合计")
+PROBE = Words("sensor* tag tag_name var_name variable channel point probe parameter 测点 传感器")
+REMARK = Words("remark* note* comment* bemerkung* observa* 备注")
+
+
+def stem(header: str) -> str:
+    """What the headers of a family of numbered sensors have in common."""
+    return re.sub(r"[\d.]+", "0", plain_words(header))

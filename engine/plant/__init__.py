@@ -1,0 +1,1 @@
+"""Joins the site, the logbooks and the jobs into what an engineer asks for."""

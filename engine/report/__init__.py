@@ -1,0 +1,1 @@
+"""One report model, written as a PDF or a workbook."""

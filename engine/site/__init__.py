@@ -1,0 +1,1 @@
+"""The stored plant: one SQLite file."""

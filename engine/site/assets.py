@@ -1,0 +1,149 @@
+"""Assets and their channels."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+
+import msgspec
+from sqlalchemy import Connection, delete, insert, select, update
+
+from engine.core.channels import ASSET_KINDS, LONGEST_NAME, OTHER, ROLES, Channel, name_key
+from engine.core.errors import UserError
+from engine.core.wording import listed
+from engine.site import audit, schema
+from engine.site.database import Site
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Insects breed fastest from 25 °C, and 2 °C a week with the fans off is the usual sign of heating."""
+
+    grain_temperature: float = 25.0
+    weekly_rise: float = 2.0
+
+
+@dataclass(frozen=True)
+class Asset:
+    name: str
+    kind: str
+    limits: Limits = field(default_factory=Limits)
+    channels: tuple[Channel, ...] = ()
+    id: int = 0
+
+
+def list_assets(site: Site) -> list[Asset]:
+    with site.view() as connection:
+        return load_assets(connection)
+
+
+def load_assets(connection: Connection) -> list[Asset]:
+    columns = [schema.channels.c[entry.name] for entry in fields(Channel)]
+    channels: dict[int, list[Channel]] = {}
+    for asset_id, *row in connection.execute(select(schema.channels.c.asset_id, *columns).order_by("id")):
+        channels.setdefault(asset_id, []).append(Channel(*row))
+    return [
+        Asset(row.name, row.kind, msgspec.json.decode(row.limits, type=Limits), tuple(channels.get(row.id, ())), row.id)
+        for row in connection.execute(select(schema.assets).order_by("id"))
+    ]
+
+
+def named(assets: Sequence[Asset], name: str) -> Asset | None:
+    return next((asset for asset in assets if name_key(asset.name) == name_key(name)), None)
+
+
+def find_asset(site: Site, name: str) -> Asset:
+    assets = list_assets(site)
+    if asset := named(assets, name):
+        return asset
+    choices = f"Choose {listed([asset.name for asset in assets], 8)}." if assets else "Import a logbook first."
+    raise UserError(f"{site.name} has no asset called '{name}'. {choices}")
+
+
+def save_assets(site: Site, edited: Sequence[Asset], deleted: Sequence[Asset] = ()) -> None:
+    """Store what differs from the site. An asset or a channel with no id is new; a channel left out is deleted."""
+    with site.change() as connection:
+        for asset in deleted:
+            connection.execute(delete(schema.assets).where(schema.assets.c.id == asset.id))
+            audit.record(connection, "delete", asset.name, "Deleted with its readings and models")
+        stored = {asset.id: asset for asset in load_assets(connection)}
+        for asset in edited:
+            old = stored.get(asset.id) or add_asset(connection, asset)
+            _update_asset(connection, old, asset)
+            _update_channels(connection, old, asset.channels)
+
+
+def add_asset(connection: Connection, asset: Asset) -> Asset:
+    """Add the asset without its channels."""
+    added = connection.execute(insert(schema.assets).returning(schema.assets.c.id), _row(connection, asset, 0))
+    audit.record(connection, "edit", asset.name, f"Added as {ASSET_KINDS[asset.kind].lower()}")
+    return replace(asset, name=asset.name.strip(), channels=(), id=added.scalar_one())
+
+
+def add_channels(connection: Connection, asset: Asset, channels: Sequence[Channel]) -> list[int]:
+    if not channels:
+        return []
+    rows = [_channel_row(channel) | {"asset_id": asset.id} for channel in channels]
+    query = insert(schema.channels).returning(schema.channels.c.id, sort_by_parameter_order=True)
+    return list(connection.scalars(query, rows))
+
+
+def _row(connection: Connection, asset: Asset, asset_id: int) -> dict[str, object]:
+    name = checked_name(asset.name, "An asset")
+    others = connection.scalars(select(schema.assets.c.name).where(schema.assets.c.id != asset_id))
+    if name_key(name) in map(name_key, others):
+        raise UserError(f"There is already an asset called '{name}'. Choose another name.")
+    return {"name": name, "kind": asset.kind, "limits": msgspec.json.encode(asset.limits).decode()}
+
+
+def _channel_row(channel: Channel) -> dict[str, object]:
+    row = vars(channel) | {"name": checked_name(channel.name, "A channel")}
+    del row["id"]
+    return row
+
+
+def checked_name(name: str, owner: str) -> str:
+    if not 0 < len(name.strip()) <= LONGEST_NAME:
+        raise UserError(f"{owner} needs a name of 1 to {LONGEST_NAME} characters.")
+    return name.strip()
+
+
+def _changes(old: dict[str, object], new: dict[str, object]) -> str:
+    def shown(value: object) -> str:
+        return "none" if value in (None, "") else f"{value:g}" if isinstance(value, float) else str(value)
+
+    differing = [key for key in new if old[key] != new[key]]
+    return "; ".join(f"{key.replace('_', ' ')}: {shown(old[key])} to {shown(new[key])}" for key in differing)
+
+
+def _update_asset(connection: Connection, old: Asset, new: Asset) -> None:
+    row = _row(connection, new, old.id)
+    connection.execute(update(schema.assets).where(schema.assets.c.id == old.id).values(row))
+    if changes := _changes({"name": old.name, "kind": old.kind}, {"name": row["name"], "kind": new.kind}):
+        audit.record(connection, "edit", old.name, changes)
+    if changes := _changes(asdict(old.limits), asdict(new.limits)):
+        audit.record(connection, "limit", old.name, f"{changes} (°C)")
+
+
+def _update_channels(connection: Connection, asset: Asset, channels: Sequence[Channel]) -> None:
+    seen: set[str] = set()
+    for channel in channels:
+        role = ROLES[channel.role]
+        if name_key(channel.name) in seen:
+            raise UserError(f"{asset.name} has two channels called '{channel.name}'. Rename one.")
+        if channel.role != OTHER and channel.unit != role.unit:
+            raise UserError(
+                f"'{channel.name}' is in {channel.unit or 'no unit'}, but {role.label.lower()} is kept in {role.unit}. "
+                "Correct the unit if it is wrong; to convert the values, undo their import and import them again."
+            )
+        seen.add(name_key(channel.name))
+    stored = {channel.id: channel for channel in asset.channels}
+    for channel in channels:
+        old = stored.pop(channel.id, None)
+        if old is None:
+            add_channels(connection, asset, [channel])
+            audit.record(connection, "edit", asset.name, f"Added channel {channel.name}")
+        elif changes := _changes(_channel_row(old), _channel_row(channel)):
+            connection.execute(update(schema.channels).where(schema.channels.c.id == old.id), _channel_row(channel))
+            audit.record(connection, "edit", asset.name, f"Channel {old.name}, {changes}")
+    for old in stored.values():
+        connection.execute(delete(schema.channels).where(schema.channels.c.id == old.id))
+        audit.record(connection, "delete", asset.name, f"Deleted channel {old.name}")

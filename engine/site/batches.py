@@ -1,0 +1,204 @@
+"""Adding readings so that only what is new is stored, and taking a batch back."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, delete, insert, select, update
+
+from engine.core import clock, units
+from engine.core.channels import OTHER, ROLES, Channel, name_key
+from engine.core.errors import UserError
+from engine.core.readings import Quality, Readings, as_written
+from engine.core.wording import counted
+from engine.jobs import Job
+from engine.site import assets, audit, scans, schema
+from engine.site.assets import Asset
+from engine.site.database import Site
+
+CONFLICTS_LISTED = 5000
+
+_batch = schema.batches.c
+
+
+class Conflict(NamedTuple):
+    time: int
+    channel: Channel
+    stored: float
+    offered: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What adding one block of readings did. `channels` are the site's, in the order of the block's columns."""
+
+    source: str
+    asset: str
+    channels: tuple[Channel, ...]
+    new_channels: int
+    added: int
+    unchanged: int
+    conflicting: int
+    replaced: bool
+    conflicts: tuple[Conflict, ...]
+
+    @property
+    def summary(self) -> str:
+        parts = [counted(self.added, "new reading")]
+        if self.unchanged:
+            parts.append(f"{self.unchanged:,} already stored")
+        if self.conflicting:
+            fate = "the new values replace the stored ones" if self.replaced else "the stored values are kept"
+            parts.append(f"{counted(self.conflicting, 'conflict')} ({fate})")
+        return ", ".join(parts)
+
+
+class Batch(NamedTuple):
+    id: int
+    asset_id: int
+    source: str
+    time: int
+    author: str
+    first_time: int
+    last_time: int
+    added: int
+    replaced: int
+
+
+def add_batch(
+    connection: Connection, target: Asset, source: str, offered: Readings, replace_stored: bool, job: Job
+) -> Outcome:
+    """Add readings, timed in UTC, to the asset of that name; the asset and its channels are made if need be."""
+    asset = assets.named(assets.load_assets(connection), target.name) or assets.add_asset(connection, target)
+    matches = match_channels(asset.channels, offered.channels)
+    unmatched = [channel for channel, match in zip(offered.channels, matches, strict=True) if match is None]
+    new_ids = assets.add_channels(connection, asset, unmatched)
+    made = (replace(channel, id=new_id) for channel, new_id in zip(unmatched, new_ids, strict=True))
+    channels = tuple(match or next(made) for match in matches)
+    values = _in_units_of(channels, offered)
+
+    first, last = int(offered.times[0]), int(offered.times[-1])
+    stored = scans.load(connection, asset.id, channels, first, last, job)
+    _, rows, stored_rows = np.intersect1d(offered.times, stored.times, assume_unique=True, return_indices=True)
+    stored, overlap = stored.rows(stored_rows), values[rows]
+    both = ~np.isnan(stored.values) & ~np.isnan(overlap)
+    differ = both & (np.abs(stored.values - overlap) > 1e-6 * np.abs(overlap) + 1e-9)
+    fills = np.where(np.isnan(overlap), stored.qualities == Quality.MISSING, np.isnan(stored.values))
+
+    qualities = offered.qualities.copy()
+    qualities[rows] = np.where(fills | (differ & replace_stored), qualities[rows], Quality.MISSING)
+    good = qualities == Quality.GOOD
+    conflicting = int(differ.sum())
+    replaced = conflicting if replace_stored else 0
+    at = np.unravel_index(np.flatnonzero(differ)[:CONFLICTS_LISTED], differ.shape)
+    clashes = zip(*at, as_written(stored.values[at]).tolist(), as_written(overlap[at]).tolist(), strict=True)
+    outcome = Outcome(
+        source=source,
+        asset=asset.name,
+        channels=channels,
+        new_channels=len(new_ids),
+        added=int(np.count_nonzero(good)) - replaced,
+        unchanged=int(both.sum()) - conflicting,
+        conflicting=conflicting,
+        replaced=replace_stored,
+        conflicts=tuple(Conflict(int(stored.times[row]), channels[column], *pair) for row, column, *pair in clashes),
+    )
+    fresh = Readings(channels, offered.times, np.where(good, values, np.float32("nan")), qualities)
+    has_news = (qualities != Quality.MISSING).any(axis=1)
+    if has_news.any() or new_ids:
+        batch_id = connection.execute(
+            insert(schema.batches).returning(_batch.id),
+            {
+                "asset_id": asset.id,
+                "source": source,
+                "time": clock.now(),
+                "author": audit.author(),
+                "channel_ids": scans.pack_ids([channel.id for channel in channels]),
+                "first_time": first,
+                "last_time": last,
+                "added": outcome.added,
+                "replaced": replaced,
+                "shared": outcome.unchanged + conflicting - replaced,
+            },
+        ).scalar_one()
+        made_here = schema.channels.c.id.in_(new_ids)
+        connection.execute(update(schema.channels).where(made_here).values(made_by_batch=batch_id))
+        scans.store(connection, asset.id, batch_id, fresh if has_news.all() else fresh.rows(has_news), job)
+    audit.record(connection, "import", asset.name, f"{source}: {outcome.summary}")
+    return outcome
+
+
+def match_channels(stored: Sequence[Channel], offered: Sequence[Channel]) -> list[Channel | None]:
+    """The stored channel that each offered one continues: by name, else by what only one channel on each side is."""
+    identities: list[Callable[[Channel], Hashable]] = [lambda channel: name_key(channel.name), _function]
+    matches: list[Channel | None] = [None] * len(offered)
+    for identity in identities:
+        taken = {match.id for match in matches if match}
+        stored_keys, offered_keys = list(map(identity, stored)), list(map(identity, offered))
+        stored_count, offered_count = Counter(stored_keys), Counter(offered_keys)
+        free = {key: channel for key, channel in zip(stored_keys, stored, strict=True) if channel.id not in taken}
+        for column, key in enumerate(offered_keys):
+            if matches[column] is None and key and stored_count[key] == offered_count[key] == 1:
+                matches[column] = free.get(key)
+    return matches
+
+
+def _function(channel: Channel) -> Hashable:
+    """What a channel is for, whatever it is called. Cable sensors go by name alone: two cables share heights."""
+    if channel.role == "module_temperature":
+        return channel.role, *re.findall(r"\d+", channel.name)
+    return None if ROLES[channel.role].many else channel.role
+
+
+def _in_units_of(channels: Sequence[Channel], offered: Readings) -> np.typing.NDArray[np.float32]:
+    values = offered.values
+    for column, (stored, new) in enumerate(zip(channels, offered.channels, strict=True)):
+        if stored.unit == new.unit or not stored.unit or not new.unit:
+            continue
+        if not units.convertible(new.unit, stored.unit):
+            raise UserError(
+                f"'{new.name}' is in {new.unit} here, but in {stored.unit} in the site. "
+                f"Correct its unit, or give it another name{'' if new.role == OTHER else ' and role'}."
+            )
+        values = values.copy() if values is offered.values else values
+        values[:, column] = units.convert(values[:, column], new.unit, stored.unit)
+    return values
+
+
+def list_batches(site: Site) -> list[Batch]:
+    """Newest first."""
+    with site.view() as connection:
+        rows = connection.execute(select(*(_batch[name] for name in Batch._fields)).order_by(_batch.id.desc()))
+        return [Batch(*row) for row in rows]
+
+
+def undo_batch(site: Site, batch: Batch) -> None:
+    """Remove what the batch added and bring back what it replaced."""
+    with site.change() as connection:
+        of_asset = _batch.asset_id == batch.asset_id
+        others = connection.execute(select(schema.batches).where(of_asset, _batch.id != batch.id)).all()
+        own_ids = set(
+            scans.unpack_ids(connection.scalar(select(_batch.channel_ids).where(_batch.id == batch.id)) or b"")
+        )
+        for later in reversed(others):
+            overlaps = later.first_time <= batch.last_time and later.last_time >= batch.first_time
+            if later.id > batch.id and later.shared and overlaps and own_ids & set(scans.unpack_ids(later.channel_ids)):
+                raise UserError(
+                    f"{later.source} came later and left out readings that {batch.source} had already stored, so they "
+                    f"would be lost too. Undo {later.source} first, then import it again."
+                )
+        scan = schema.scans.c
+        in_period = scan.time.between(batch.first_time, batch.last_time)
+        connection.execute(
+            delete(schema.scans).where(scan.asset_id == batch.asset_id, in_period, scan.batch_id == batch.id)
+        )
+        connection.execute(delete(schema.batches).where(_batch.id == batch.id))
+        unused = own_ids.difference(*(scans.unpack_ids(other.channel_ids) for other in others))
+        channel = schema.channels.c
+        connection.execute(delete(schema.channels).where(channel.id.in_(unused), channel.made_by_batch.is_not(None)))
+        name = connection.scalar(select(schema.assets.c.name).where(schema.assets.c.id == batch.asset_id)) or ""
+        detail = f"{batch.source}: removed {counted(batch.added, 'reading')}, brought back {batch.replaced:,}"
+        audit.record(connection, "undo", name, detail)

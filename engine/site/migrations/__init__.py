@@ -1,0 +1,1 @@
+"""Alembic revisions. Each is numbered, and `schema.FORMAT` names the newest."""

@@ -1,0 +1,22 @@
+"""Starts the window or a command."""
+
+import multiprocessing
+import os
+import sys
+
+
+def main() -> int:
+    multiprocessing.freeze_support()
+    # The matrices here are small: extra BLAS threads cost start-up time and make results differ between computers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # a Windows program with no console
+            setattr(sys, stream, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115, PTH123
+
+    from app.cli.dispatch import run
+
+    return run(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

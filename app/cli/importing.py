@@ -41,8 +41,7 @@ def run(options: Namespace, job: Job) -> Result:
         ]
         lines += [*describe_findings(logbook), f"  Into {outcome.asset}: {outcome.summary}."]
         lines += [
-            "    {time} {channel}: stored {stored:g}, file {file:g}".format(**one)
-            for one in conflicts[:CONFLICTS_PRINTED]
+            "    {time} {channel}: stored {stored}, file {file}".format(**one) for one in conflicts[:CONFLICTS_PRINTED]
         ]
         files.append(findings_record(logbook) | {"added": outcome.added, "conflicting": conflicts})
     totals = {

@@ -7,10 +7,10 @@ from datetime import date
 from app.cli.dispatch import Result
 from engine.core.display import Display
 from engine.core.errors import UserError
+from engine.core.figures import LEVEL_WORDS
 from engine.jobs import Job
 from engine.plant.models import run_here
 from engine.plant.reporting import Scope, export_report
-from engine.report.model import LEVEL_WORDS
 from engine.site import settings
 from engine.site.opening import open_site
 

@@ -101,7 +101,7 @@ def typical_step(times: Seconds) -> int:
     steps = np.diff(np.unique(times))
     if not len(steps):
         return DAY
-    median = float(np.median(steps))
+    median = float(np.median(steps.astype(float)))
     for unit in (DAY, HOUR, MINUTE):
         if abs(round(median / unit) * unit - median) < 0.05 * median:
             return round(median / unit) * unit

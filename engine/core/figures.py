@@ -16,6 +16,7 @@ LEVELS: tuple[Level, ...] = ("alarm", "warning", "note")
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 SERIES_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#7570B3")
 NEUTRAL = "#8A939C"
+LEVEL_WORDS: dict[Level, str] = {"alarm": "Act", "warning": "Check", "note": "Note"}
 LEVEL_COLOURS: dict[Level, str] = {"alarm": "#D63A2F", "warning": "#C27C00", "note": "#4A86B8"}
 
 
@@ -65,6 +66,16 @@ class Column(NamedTuple):
     @property
     def heading(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit and self.unit not in self.name else self.name
+
+    @property
+    def two_lines(self) -> str:
+        """The heading of a column of numbers, broken near its middle so that the column stays narrow."""
+        text = self.heading
+        spaces = [at for at, character in enumerate(text) if character == " "]
+        if self.decimals is None or len(text) < 10 or not spaces:
+            return text
+        at = min(spaces, key=lambda at: abs(at - len(text) / 2))
+        return f"{text[:at]}\n{text[at + 1 :]}"
 
 
 @dataclass(frozen=True)

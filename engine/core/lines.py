@@ -1,5 +1,6 @@
 """Cutting a long series down to what can be drawn, without losing a spike, the newest point or an outage."""
 
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -54,7 +55,7 @@ def unbroken_runs(points: Points) -> list[Points]:
     """Cut a reduced line at its outages."""
     x, y = points
     cuts = np.r_[-1, np.flatnonzero(np.isnan(y)), len(y)]
-    return [(x[a + 1 : b], y[a + 1 : b]) for a, b in zip(cuts, cuts[1:], strict=False) if b > a + 1]
+    return [(x[a + 1 : b], y[a + 1 : b]) for a, b in pairwise(cuts) if b > a + 1]
 
 
 def band_outlines(low: Line, high: Line, start: float, end: float, buckets: int) -> list[Points]:

@@ -109,7 +109,7 @@ def convert(values: Number, source: str, target: str) -> Number:
     if source == DRY_BASIS:
         return convert(100 * values / (100 + abs(values)), "%", target)
     old, new = _to_base(source), _to_base(target)
-    base = (values + old.shift) * old.factor
     if target == DRY_BASIS:
-        return 100 * base / (100 - base)
-    return base / new.factor - new.shift
+        wet = convert(values, source, "%")
+        return wet * 100 / (100 - wet)
+    return (values + old.shift) * (old.factor / new.factor) - new.shift

@@ -88,7 +88,7 @@ class Network:
     def predict(self, features: Values) -> Values:
         assert self._model
         with torch.no_grad():
-            return torch.cat([self._model(part) for part in torch.from_numpy(features).split(2048)]).numpy()
+            return torch.cat([self._model(part) for part in torch.split(torch.from_numpy(features), 2048)]).numpy()
 
     def export(self) -> bytes:
         assert self._model

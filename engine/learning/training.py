@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from engine.core.clock import span_words
 from engine.core.errors import UserError
 from engine.core.readings import Indices, Values
 from engine.jobs import Job
-from engine.learning import bands
+from engine.learning import bands, graphs
 from engine.learning.backtest import Blender, Period, traces
 from engine.learning.card import FORMAT, Card, Model
 from engine.learning.history import History
@@ -63,7 +64,7 @@ def train(recipe: Recipe, subject: Subject, request: Request, job: Job) -> Model
 
     periods = []
     bounds = _period_bounds(history, origins, horizons[-1])
-    for number, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False), 1):
+    for number, (start, stop) in enumerate(pairwise(bounds), 1):
         job.report(f"Validating on period {number} of {len(PERIOD_STARTS)}", number / (len(bounds) + 1))
         fit(start, learners)
         predicted = np.zeros((*actual[start:stop].shape, len(names)), np.float32)
@@ -163,6 +164,7 @@ def _shortfall(history: History, origins: Indices, horizons: list[int]) -> str:
 
 def _checked_export(learner: Learner, features: Values) -> bytes:
     content = learner.export()
+    graphs.vet("new", content)
     graph, rows = Graph(content), features.reshape(-1, features.shape[-1])
     for sample in (rows[-1:], rows[-7:]):
         expected = learner.predict(sample)

@@ -32,7 +32,7 @@ def verdict(card: Card, horizon: Horizon, display: Display) -> Notice:
         doubts.append("It has not seen every season yet.")
     text = (
         f"In its test, the forecast {span_words(horizon.seconds)} ahead was off by {own} on average, against {naive} "
-        f"for assuming no change, and its 90 % band held {100 * score.coverage:.0f} % of readings."
+        f"for assuming no change, and its 90\xa0% band held {100 * score.coverage:.0f}\xa0% of readings."
     )
     return Notice("warning" if doubts else "note", " ".join([text, *doubts]))
 
@@ -46,7 +46,7 @@ def facts(card: Card, recipe: Recipe, display: Display) -> Table:
     tried = [name for name in card.horizons[0].score.candidate_rmse if name in recipe.candidates]
     rows = [
         ["Forecasts", listed([counted(len(card.sensors), "sensor"), *means])],
-        ["Inputs", listed([f"the sensors' past ({display.unit(card.unit)}, every {span_words(card.pace)})", *inputs])],
+        ["Inputs", listed([f"their own past ({display.unit(card.unit)}, {span_words(card.pace)} apart)", *inputs])],
         [
             "Trained on",
             f"{display.day(card.period[0])} to {display.day(card.period[1])}, readings from {low} to {high}",

@@ -13,13 +13,17 @@ FIRST_YEAR, LAST_YEAR = 1970, 2099
 NO_DAY = float("nan")
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch. A word is a month if it starts with one of these.
-_MONTH_STARTS = "jan ene gen|feb fev|mar mrz mrt maa|apr avr abr|may mai mag mei|jun juin giu|jul juil lug|aug aou ago|sep set|oct okt out ott|nov|dec dez dic"  # noqa: E501
+_MONTH_STARTS = (
+    "jan ene gen|feb fev|mar mrz mrt maa|apr avr abr|may mai mag mei|jun juin giu|jul juil lug|aug aou ago|sep set|"
+    "oct okt out ott|nov|dec dez dic"
+)
 _MONTHS = [tuple(starts.split()) for starts in _MONTH_STARTS.split("|")]
 _FILLERS = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|at)\b")
 _NUMERIC = re.compile(r"(\d{1,4})([-/. ]) ?(\d{1,2})\2 ?(\d{1,4})")
 _CLOCK = re.compile(
     r"(?:(?P<half>上午|下午) ?)?(?<![\d:])"
-    r"(?P<hour>\d{1,2})(?:(?:[:h时]|(?:(?<=\d[ T]\d\d)|(?<=\d \d))\.(?=\d\d(?:\.\d\d)?$))(?P<minute>\d\d)分?|(?= ?[AaPp]\.?[Mm]))"
+    r"(?P<hour>\d{1,2})(?:(?:[:h时]|(?:(?<=\d[ T]\d\d)|(?<=\d \d))\.(?=\d\d(?:\.\d\d)?$))"  # 9.30 only after a date
+    r"(?P<minute>\d\d)分?|(?= ?[AaPp]\.?[Mm]))"
     r"(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?)秒?)?(?: ?(?P<meridiem>[AaPp])\.?[Mm]\.?)?(?: ?(?:h|hrs|Uhr)\b)?"
     r"(?: ?(?P<zone>(?:Z|UTC|GMT)?(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>\d\d))?$|Z$|UTC$|GMT$))?"
 )

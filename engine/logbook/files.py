@@ -1,7 +1,7 @@
 """From a path to the sheets in it. The content decides how it is read, since exports often have the wrong extension."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
@@ -89,7 +89,7 @@ def _rows(cells: CalamineSheet, formats: Formats, height: int, width: int) -> It
         for row, column in places:
             changed.setdefault(row, []).append((column, is_percent))
     margin = [""] * (cells.start[1] if cells.start else 0)
-    stored = cells.iter_rows(preserve_errors=True) if cells.start else iter(())
+    stored: Iterator[Sequence[object]] = cells.iter_rows(preserve_errors=True) if cells.start else iter(())
     for row in range(height):
         values: list[object] = [*margin, *next(stored, ())]
         if formats.has_errors:

@@ -1,6 +1,8 @@
 """What was left out of a logbook, or needs a look, and where."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike
 from engine.core.errors import UserError
 from engine.core.readings import Indices
 from engine.core.wording import counted, listed
-from engine.logbook.sheet import address
+from engine.logbook.sheet import MOST_COLUMNS, address
 
 WHOLE = -1
 UNSAVED_FORMULA = "formula with no stored result; open the file in Excel and save it"
@@ -31,6 +33,14 @@ class Finding:
     def scope(self) -> str:
         return "row" if self.columns[0] == WHOLE else "column" if self.rows[0] == WHOLE else "cell"
 
+    def covers(self, row: int, column: int) -> bool:
+        place = _key(WHOLE if self.scope == "column" else row, WHOLE if self.scope == "row" else column)
+        return bool(self._keys[min(np.searchsorted(self._keys, place), len(self._keys) - 1)] == place)
+
+    @cached_property
+    def _keys(self) -> Indices:
+        return np.sort(_key(self.rows, self.columns))
+
     def addresses(self, most: int | None = None) -> list[str]:
         return list(map(address, self.rows[:most].tolist(), self.columns[:most].tolist()))
 
@@ -39,6 +49,10 @@ class Finding:
         places = [place.removeprefix(f"{self.scope} ") for place in self.addresses(5)]
         where = listed(places + [""] * (count - len(places)), 5)
         return f"{'Skipped' if self.skipped else 'Check'} {counted(count, self.scope)} ({where}): {self.reason}"
+
+
+def _key(row: Any, column: Any) -> Any:
+    return row * (MOST_COLUMNS + 1) + column
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """A logbook as it was understood, and its readings placed in time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -62,6 +63,11 @@ class Logbook:
         """What the channels suggest this is a logbook of."""
         kinds = {ROLES[entry.channel.role].asset_kind for entry in self.entries}
         return next((kind for kind in ("dryer", "plot", "silo", "weather") if kind in kinds), "silo")
+
+    @cached_property
+    def extents(self) -> list[tuple[int, float, float]]:
+        """For each channel, its number of readings and the lowest and highest."""
+        return [(int(np.count_nonzero(row == row)), np.fmin.reduce(row), np.fmax.reduce(row)) for row in self.values]
 
     def readings(self) -> Readings:
         """The readings in stored units: a discharge interval kept in minutes is now in seconds."""

@@ -98,9 +98,8 @@ def pivot(sheet: Sheet, layout: Layout, flat: Grid, wall: Floats, sensors: Indic
         channel = len(grid.labels) + (0 if is_shared else np.searchsorted(present, sensors[held]))
         grid.values[channel, scan[held]], grid.origins[channel, scan[held]] = values[held], rows[held]
         alone = shared.count(False) == 1
-        labels = [label] if is_shared else [
-            _sensor_label(sheet, layout, label, names[sensor], row, alone) for sensor, row in zip(present, examples, strict=True)
-        ]  # fmt: skip
+        named = zip((names[sensor] for sensor in present), examples, strict=True)
+        labels = [label] if is_shared else [_sensor_label(sheet, layout, label, *one, alone) for one in named]
         grid.labels.extend(labels)
         grid.columns.extend([column] * len(labels))
     return grid

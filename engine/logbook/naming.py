@@ -51,16 +51,16 @@ def name_channels(sheet: Sheet, grid: Grid, choices: Choices, findings: Findings
 
 def _distinct(grid: Grid) -> list[Label]:
     """Columns with no header, or the same one, are told apart by their letters."""
-    keys = [name_key(roles.renamed_to(label.header, "")) for label in grid.labels]
-    metric = [
-        (key, units.metric_unit(roles.find_unit(label.header)[0])) for key, label in zip(keys, grid.labels, strict=True)
-    ]
-    counts = Counter(metric)
-    return [
-        label if label.header and counts[key] == 1
-        else label._replace(header=f"{label.header} (column {column_letters(column)})" if label.header else f"Column {column_letters(column)}")
-        for label, key, column in zip(grid.labels, metric, grid.columns, strict=True)
-    ]  # fmt: skip
+    headers = [label.header for label in grid.labels]
+    keys = [name_key(roles.renamed_to(header, units.metric_unit(roles.find_unit(header)[0]))) for header in headers]
+    counts, labels = Counter(keys), list(grid.labels)
+    for index, (header, key) in enumerate(zip(headers, keys, strict=True)):
+        if not header or counts[key] > 1:
+            letters = column_letters(grid.columns[index])
+            labels[index] = labels[index]._replace(
+                header=f"{header} (column {letters})" if header else f"Column {letters}"
+            )
+    return labels
 
 
 def _typed_units(sheet: Sheet, origins: Indices, column: int, values: Floats) -> dict[str, Indices]:
@@ -78,15 +78,19 @@ def _with_typed_unit(label: Label, typed: dict[str, Indices]) -> Label:
     return label._replace(unit=max(typed, key=lambda unit: len(typed[unit])))
 
 
+def check_unit_fits(header: str, role: str, unit: str) -> None:
+    if unit and role != OTHER and not units.convertible(unit, ROLES[role].unit):
+        raise UserError(
+            f"'{header}' is in {unit}, which is no unit of {ROLES[role].label.lower()}. "
+            "Correct the unit, or give it the role Other."
+        )
+
+
 def _chosen(entry: Entry, choice: ChannelChoice) -> Entry:
     guess = entry.channel
     role = choice.role or guess.role
     file_unit = (entry.file_unit if choice.unit is None else choice.unit) or ROLES[role].unit
-    if role != OTHER and not units.convertible(file_unit, ROLES[role].unit):
-        raise UserError(
-            f"'{entry.header}' is in {file_unit}, which is no unit of {ROLES[role].label.lower()}. "
-            "Change its unit or its role."
-        )
+    check_unit_fits(entry.header, role, file_unit)
     unit = units.metric_unit(file_unit)
     name = choice.name or (roles.renamed_to(entry.header, unit) if unit != file_unit else entry.header)
     x, y, z, height = choice.position or guess.position

@@ -57,7 +57,7 @@ def screen(
         else:
             label = ROLES[entry.channel.role].label.lower()
             findings.note(f"many values are impossible for {label}; check the unit and role", columns=entry.column)
-    for index in np.flatnonzero(faulty.any(axis=1)):
+    for index in np.flatnonzero(faulty.any(axis=1)).tolist():
         findings.skip("no working sensor reads this value", origins[index, faulty[index]], entries[index].column)
         values[index, faulty[index]] = np.nan
     _note_likely_units(entries, values, findings)
@@ -86,7 +86,7 @@ def placeholder_rows(sheet: Sheet, rows: Indices, columns: list[int], kinds: np.
     for index in np.flatnonzero(first == 0) if len(columns) >= FEWEST_ZEROS else ():
         values = sheet.numbers(rows[index], columns)
         if (values == 0).sum() == np.count_nonzero(kinds[index]) >= FEWEST_ZEROS:
-            around = np.nan_to_num(sheet.numbers(*np.ix_(rows[max(index - 2, 0) : index + 3], columns)))
+            around = np.nan_to_num(sheet.numbers(rows[max(index - 2, 0) : index + 3, None], columns))
             zeros[index] = (np.abs(around[:, values == 0]).max(axis=0) > 10).sum() >= FEWEST_ZEROS - 2
     return zeros
 

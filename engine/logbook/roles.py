@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.core import units
 from engine.core.channels import GRAIN, OTHER, ROLES, Channel
+from engine.core.display import Display
 from engine.logbook.headers import Label
 from engine.logbook.numeric_times import Floats
 from engine.logbook.words import Words, plain_words, stem
@@ -80,6 +81,12 @@ def renamed_to(header: str, unit: str) -> str:
     if not written or written == unit:
         return header
     return header[:start] + ("w.b." if written == units.DRY_BASIS else unit) + header[end:]
+
+
+def shown_name(channel: Channel, display: Display) -> str:
+    """A name that holds its unit follows the unit shown."""
+    unit = display.unit(channel.unit)
+    return channel.name if unit == channel.unit else renamed_to(channel.name, unit)
 
 
 def guess_channels(labels: Sequence[Label], values: Floats) -> list[Channel]:

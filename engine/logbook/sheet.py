@@ -97,7 +97,7 @@ class Sheet:
         wanted[list(kinds)] = True
         return wanted[self.kinds[rows, columns]]
 
-    def text(self, row: int, column: int) -> str:
+    def text(self, row: int | np.integer, column: int | np.integer) -> str:
         return self.text_of(int(self.codes[row, column]))
 
     def text_of(self, code: int) -> str:

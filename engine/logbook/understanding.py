@@ -120,10 +120,8 @@ def _usable_rows(
         lone[usable] = far_from_neighbours(wall[usable])
         drop(lone, "its date is far from the rows on both sides; correct it, or keep doubtful rows")
         drop(plausibility.placeholder_rows(sheet, rows, columns, kinds), "every value is 0, a logger's placeholder")
-    if (
-        not (usable & has_numbers).any()
-        or reasons.total() > len(rows) / 2 > 0
-        and "decimal comma" in reasons.most_common(1)[0][0]
+    if not (usable & has_numbers).any() or (
+        reasons.total() > len(rows) / 2 > 0 and "decimal comma" in reasons.most_common(1)[0][0]
     ):
         raise UserError(
             f"{sheet.source}: most rows cannot be used, such as row {rows[np.argmin(usable)] + 1}: "
@@ -150,10 +148,11 @@ def _other_headers(sheet: Sheet, layout: Layout, columns: list[int], worded: Mas
 
 
 def _overflowing(sheet: Sheet, layout: Layout) -> Mask:
-    if sheet.widths is None or not layout.header_rows:
-        return np.zeros(len(layout.rows), bool)
-    named = int(sheet.widths[list(layout.header_rows)].max())
-    return sheet.holds(NUMERIC, layout.rows, slice(named, named + 1 if sheet.separator == "," else 0)).any(axis=1)
+    if sheet.widths is not None and layout.header_rows and sheet.separator == ",":
+        named = int(sheet.widths[list(layout.header_rows)].max())
+        if named < sheet.width:
+            return sheet.holds(NUMERIC, layout.rows, named)
+    return np.zeros(len(layout.rows), bool)
 
 
 def _zone_in_header(layout: Layout) -> str:

@@ -11,7 +11,7 @@ from engine.core.display import Display
 from engine.core.files import csv_file, replacing
 from engine.jobs import Job
 from engine.logbook.logbook import Logbook
-from engine.logbook.roles import renamed_to
+from engine.logbook.roles import shown_name
 
 VALUES_AT_ONCE = 200_000
 
@@ -54,9 +54,7 @@ def write_template(channels: Sequence[Channel], display: Display, target: Path) 
         sheet.write_blank(1, 0, None, units)
         for column, channel in enumerate(channels, 1):
             unit = display.unit(channel.unit)
-            sheet.write_string(
-                0, column, channel.name if unit == channel.unit else renamed_to(channel.name, unit), names
-            )
+            sheet.write_string(0, column, shown_name(channel, display), names)
             sheet.write_string(1, column, f"[{unit or '-'}]", units)
         rule = {"validate": "decimal", "criteria": ">", "value": 25569}
         sheet.data_validation(2, 0, 100_000, 0, rule | {"error_message": "Enter a date and time: 2026-03-31 14:00."})

@@ -10,17 +10,10 @@ from engine.core.clock import DAY, HOUR, MINUTE, span_words
 from engine.core.display import Display
 from engine.core.figures import SERIES_COLOURS, Cell, Chart, Column, Series, Table
 from engine.core.readings import Readings, as_written, last_good_rows, mean_of_good
-from engine.logbook.roles import renamed_to
+from engine.logbook.roles import shown_name
 
 MOST_CELLS_LISTED = 1_000_000
 THINNING_STEPS = (10 * MINUTE, HOUR, 4 * HOUR, DAY, 7 * DAY, 30 * DAY)
-
-
-def shown_name(readings: Readings, column: int, display: Display) -> str:
-    """A name that holds its unit follows the unit shown."""
-    channel = readings.channels[column]
-    unit = display.unit(channel.unit)
-    return channel.name if unit == channel.unit else renamed_to(channel.name, unit)
 
 
 def channel_chart(readings: Readings, columns: Sequence[int], display: Display) -> Chart:
@@ -29,7 +22,7 @@ def channel_chart(readings: Readings, columns: Sequence[int], display: Display) 
     alike = [column for column in columns if readings.channels[column].unit == unit]
     series = [
         Series(
-            shown_name(readings, column, display),
+            shown_name(readings.channels[column], display),
             readings.times,
             display.value(readings.values[:, column], unit),
             colour=colour,
@@ -54,7 +47,7 @@ def channel_table(readings: Readings, display: Display) -> Table:
     times = clock.to_wall(readings.times[last], display.zone)
     rows: list[list[Cell]] = [
         [
-            shown_name(readings, column, display),
+            shown_name(readings.channels[column], display),
             display.unit(channel.unit),
             *display.value(figures[column], channel.unit).tolist(),
             clock.to_datetime(times[column]) if counts[column] else None,
@@ -66,7 +59,14 @@ def channel_table(readings: Readings, display: Display) -> Table:
     measures = [Column(name, decimals=2) for name in ("Latest", "Lowest", "Mean", "Highest")]
     return Table(
         "Channels",
-        [Column("Channel"), Column("Unit"), *measures, Column("Last read"), Column("Readings"), Column("Role")],
+        [
+            Column("Channel"),
+            Column("Unit"),
+            *measures,
+            Column("Last read"),
+            Column("Readings", decimals=0),
+            Column("Role"),
+        ],
         rows,
     )
 
@@ -83,6 +83,6 @@ def readings_table(readings: Readings, display: Display) -> tuple[Table, str]:
     columns = [Column("Time")]
     for column, channel in enumerate(readings.channels):
         values[:, column] = display.value(values[:, column], channel.unit)
-        columns.append(Column(shown_name(readings, column, display), display.unit(channel.unit)))
+        columns.append(Column(shown_name(readings.channels[column], display), display.unit(channel.unit)))
     times = map(clock.to_datetime, clock.to_wall(readings.times, display.zone).tolist())
     return Table("Readings", columns, [[time, *row.tolist()] for time, row in zip(times, values, strict=True)]), note

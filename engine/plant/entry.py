@@ -16,9 +16,9 @@ SOURCE = "Typed readings"
 
 
 def typed_delivery(
-    asset: Asset, rows: Sequence[Sequence[str]], display: Display, day_first: bool, job: Job
+    asset: Asset, rows: Sequence[Sequence[str]], display: Display, day_first: bool, replace_stored: bool, job: Job
 ) -> Delivery:
-    """Each row is a time and then one cell for each channel, in the units shown. Any cell that is no reading stops it."""
+    """Each row is a time and then a cell for each channel, in the units shown. One bad cell stops them all."""
     rows = [row if any(cell.strip() for cell in row[1:]) else [""] * len(row) for row in rows]
     used = [index for index in range(len(asset.channels)) if any(row[index + 1].strip() for row in rows)]
     if not used:
@@ -44,4 +44,4 @@ def typed_delivery(
         if finding.reason != "marked as no reading" and (finding.skipped or "impossible" in finding.reason):
             where = [f"row {row}"] * (row != WHOLE) + [channels[column - 1].name] * (column > 0)
             raise UserError(f"Check {', '.join(where)}: {finding.reason}. Nothing was saved.")
-    return Delivery(examined, asset.name, remember=False)
+    return Delivery(examined, asset.name, replace_stored=replace_stored, remember=False)

@@ -26,10 +26,11 @@ _NUMBERED_ASSET = re.compile(
 
 @dataclass(frozen=True)
 class Delivery:
-    """A logbook and where it goes. With no `asset`, the likeliest is chosen."""
+    """A logbook and where it goes. With no `asset`, the likeliest is chosen. `kind` is for a new one."""
 
     examined: Examined
     asset: str = ""
+    kind: str = ""
     replace_stored: bool = False
     corrected_cells: int = 0
     remember: bool = True
@@ -62,7 +63,7 @@ def _deliver(connection: Connection, delivery: Delivery, job: Job) -> Outcome:
 
     def add(name: str) -> Outcome:
         return batches.add_batch(
-            connection, Asset(name, logbook.asset_kind), source, readings, delivery.replace_stored, job
+            connection, Asset(name, delivery.kind or logbook.asset_kind), source, readings, delivery.replace_stored, job
         )
 
     if delivery.asset:

@@ -24,7 +24,6 @@ from engine.site import scans
 from engine.site.assets import Asset
 from engine.site.database import Site
 
-MOST_VALUES_READ = 60_000_000
 LOOK_BACK = 380 * DAY
 
 # `Trainer.run` in a window; `run_here` in a command.
@@ -59,7 +58,7 @@ def list_models(site: Site, asset: Asset) -> list[Listed]:
 def train_model(site: Site, asset: Asset, request: Request, run: Runner, job: Job) -> Card:
     """Train on the silo's history, and keep the model as its chosen one."""
     job.report("Reading the history")
-    subject = _subject(site, asset, scans.start_within(site, asset, MOST_VALUES_READ), job)
+    subject = _subject(site, asset, scans.start_within(site, asset), job)
     job.report("Starting the trainer")
     model: Model = run(job, train, RECIPE, subject, request)
     _vetted.update(map(_digest, model.graphs.values()))

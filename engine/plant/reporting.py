@@ -67,7 +67,7 @@ def build_report(site: Site, scope: Scope, display: Display, with_data: bool, ru
     sections, times = [], []
     for number, asset in enumerate(chosen):
         job.report(f"Reporting on {asset.name}", number / len(chosen))
-        start = scans.start_within(site, asset, models.MOST_VALUES_READ, last)
+        start = scans.start_within(site, asset, end=last)
         readings = scans.read(site, asset, job, max(start, first), last)
         section = Section(asset.name)
         sections.append(section)
@@ -153,12 +153,17 @@ def _add_silo(
         section.data.insert(0, replace(table, title="All sensors", rows=rows))
     title = f"Warmest {WARMEST_LISTED} of {len(rows)} sensors" if len(rows) > WARMEST_LISTED else "Sensors"
     section.blocks.append(replace(table, title=title, rows=rows[:WARMEST_LISTED]))
+    if rising := sorted(
+        np.flatnonzero(condition.rising(asset.limits)).tolist(), key=lambda at: -condition.weekly_rise[at]
+    ):
+        rows = [table.rows[index] for index in rising[:WARMEST_LISTED]]
+        section.blocks.append(replace(table, title="Rising fastest", rows=rows))
     if forecast:
         section.blocks.append(model_views.score_table(forecast.card, display))
         section.blocks.append(
-            f"Model '{forecast.card.name}', trained on readings up to {display.day(forecast.card.period[1])} and tested "
-            f"from {display.day(forecast.card.test_origins[0])}. Persistence is the forecast 'no change'. No forecast "
-            "foresees a fan run, a refill or a new hot spot."
+            f"Model '{forecast.card.name}', trained on readings up to {display.day(forecast.card.period[1])} and "
+            f"tested from {display.day(forecast.card.test_origins[0])}. Persistence is the forecast 'no change'. "
+            "No forecast foresees a fan run, a refill or a new hot spot."
         )
 
 

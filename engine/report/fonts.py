@@ -18,7 +18,7 @@ def load(name: str) -> frozenset[int]:
     """Register a font, and give the characters it has."""
     font = TTFont(name, str(FONTS / name))
     pdfmetrics.registerFont(font)
-    return frozenset(font.face.charToGlyph)  # type: ignore[attr-defined]
+    return frozenset(font.face.charToGlyph)
 
 
 def runs(text: str, bold: bool = False) -> list[tuple[str, str]]:

@@ -9,7 +9,6 @@ from engine.core.errors import UserError
 from engine.core.figures import LEVELS, Chart, Notice, Table
 
 PDF, WORKBOOK = ".pdf", ".xlsx"
-LEVEL_WORDS = {"alarm": "Act", "warning": "Check", "note": "Note"}
 
 
 @dataclass

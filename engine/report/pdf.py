@@ -14,14 +14,14 @@ from reportlab.platypus import Table as Grid
 
 from engine import VERSION
 from engine.core.display import Display
-from engine.core.figures import LEVEL_COLOURS, Chart, Table
+from engine.core.figures import LEVEL_COLOURS, LEVEL_WORDS, Chart, Table
 from engine.core.files import replacing
 from engine.jobs import Job
 from engine.report import fonts
-from engine.report.model import LEVEL_WORDS, Report
+from engine.report.model import Report
 from engine.report.pdf_charts import FAINT, GRID, INK, ChartFlowable, draw_text
 
-MARGIN, CELL_SIZE, CELL_PADDING = 48, 7.5, 4
+MARGIN, CELL_SIZE, CELL_PADDING = 48, 7.5, 5
 
 
 def write_pdf(report: Report, target: Path, job: Job) -> None:
@@ -50,9 +50,8 @@ def write_pdf(report: Report, target: Path, job: Job) -> None:
 
 
 def _text(text: str, size: float = 9, bold: bool = False, **style: Any) -> Paragraph:
-    look = ParagraphStyle(
-        "text", fontName=fonts.REGULAR, fontSize=size, leading=1.35 * size, **{"textColor": INK} | style
-    )
+    style.setdefault("textColor", INK)
+    look = ParagraphStyle("text", fontName=fonts.REGULAR, fontSize=size, leading=1.35 * size, **style)
     return Paragraph(fonts.markup(text, bold), look)
 
 
@@ -100,10 +99,12 @@ def _grid(table: Table, display: Display, width: float) -> Grid:
     ]
     numeric = [any(isinstance(row[index], float | int) for row in table.rows) for index in range(len(table.columns))]
     needed = [
-        2 * CELL_PADDING + 1
-        + max(*(fonts.width(word, CELL_SIZE, bold=True) for word in column.heading.split()), *(fonts.width(row[index], CELL_SIZE) for row in texts))
-        for index, column in enumerate(table.columns)
-    ]  # fmt: skip
+        max(*(fonts.width(word, CELL_SIZE, bold=True) for word in column.heading.split()), 0)
+        for column in table.columns
+    ]
+    for row in texts:
+        needed = [max(room, fonts.width(text, CELL_SIZE)) for room, text in zip(needed, row, strict=True)]
+    needed = [room + 2 * CELL_PADDING + 1 for room in needed]
     widest = needed.index(max(needed))
     needed[widest] = max(min(needed[widest], width - sum(needed) + needed[widest]), 60)
     spare = (width - sum(needed)) / len(needed)

@@ -10,6 +10,7 @@ from engine.core.display import Display
 from engine.core.figures import LEVEL_COLOURS, Chart, Series
 from engine.core.lines import Line, Points, band_outlines, unbroken_runs
 from engine.core.ticks import time_ticks, value_ticks
+from engine.core.wording import shortened
 from engine.report import fonts
 
 INK, FAINT, GRID = HexColor("#1F2933"), HexColor("#5F6B76"), HexColor("#DFE3E8")
@@ -51,7 +52,7 @@ class ChartFlowable(Flowable):
         for series in chart.series:
             self._draw_series(series)
         if chart.limit is not None:
-            y, colour = self._y(chart.limit), HexColor(LEVEL_COLOURS["alarm"])
+            y, colour = float(self._y(chart.limit)), HexColor(LEVEL_COLOURS["alarm"])
             canvas.setStrokeColor(colour)
             canvas.setFillColor(colour)
             canvas.setLineWidth(0.6)
@@ -72,7 +73,7 @@ class ChartFlowable(Flowable):
         entries, x, row = [], float(LEFT), 0
         for series in self._chart.series:
             if not series.dashed:
-                label = series.name if len(series.name) <= LONGEST_LABEL else series.name[: LONGEST_LABEL - 1] + "…"
+                label = shortened(series.name, LONGEST_LABEL)
                 needed = 28 + fonts.width(label, TEXT_SIZE)
                 x, row = (LEFT, row + 1) if x + needed > self.width else (x, row)
                 entries.append((series, label, x, row))

@@ -13,11 +13,11 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from engine.core import clock
-from engine.core.figures import LEVEL_COLOURS, Cell, Chart, Column, Table
+from engine.core.figures import LEVEL_COLOURS, LEVEL_WORDS, Cell, Chart, Column, Table
 from engine.core.files import replacing
 from engine.core.lines import Line
 from engine.jobs import Job
-from engine.report.model import LEVEL_WORDS, Report
+from engine.report.model import Report
 
 LONGEST_SHEET_NAME = 31
 CHART_BUCKETS, CHART_ROWS = 400, 18

@@ -8,8 +8,8 @@ from engine.core import clock
 from engine.core.channels import GRAIN, Channel
 from engine.core.clock import DAY, span_words
 from engine.core.display import Display
-from engine.core.figures import LEVELS, Notice
-from engine.core.readings import Readings, Values, last_good_rows
+from engine.core.figures import LEVELS, Level, Notice
+from engine.core.readings import Mask, Readings, Values, last_good_rows
 from engine.core.units import DEGREES_APART
 from engine.core.wording import counted, listed
 from engine.learning.forecasting import Forecast
@@ -36,6 +36,12 @@ class Condition:
     @property
     def sensor_count(self) -> int:
         return len(self.subject.targets)
+
+    def too_warm(self, limits: Limits) -> Mask:
+        return self.latest[: self.sensor_count] > limits.grain_temperature
+
+    def rising(self, limits: Limits) -> Mask:
+        return self.weekly_rise[: self.sensor_count] >= limits.weekly_rise - 1e-4
 
 
 def grain_subject(readings: Readings) -> Subject | None:
@@ -71,9 +77,9 @@ def notices(
     limit, warmest = display.amount(limits.grain_temperature, "°C"), int(np.nanargmax(latest))
     peak = f"{_named(sensors[warmest])} at {display.amount(latest[warmest], '°C')}"
     found = []
-    if hot := int((latest > limits.grain_temperature).sum()):
+    if hot := int(condition.too_warm(limits).sum()):
         found.append(Notice("alarm", f"{counted(hot, 'sensor')} above the limit of {limit}; the warmest is {peak}."))
-    if rising := int((rise >= limits.weekly_rise - 1e-4).sum()):
+    if rising := int(condition.rising(limits).sum()):
         fastest = int(np.nanargmax(rise))
         least, most, typical = (
             display.amount(d, DEGREES_APART) for d in (limits.weekly_rise, rise[fastest], float(np.nanmedian(rise)))
@@ -106,22 +112,21 @@ def notices(
 def _forecast_notices(condition: Condition, forecast: Forecast, limits: Limits, display: Display) -> list[Notice]:
     sensors, count = condition.subject.sensors, condition.sensor_count
     latest, limit = condition.latest[:count], display.amount(limits.grain_temperature, "°C")
-    below = (latest <= limits.grain_temperature)[:, None]
-    found = []
-    for values, level, verb in (
-        (forecast.predicted, "warning", "forecast to pass"),
-        (forecast.upper, "note", "that could pass"),
-    ):
+    below, within = (latest <= limits.grain_temperature)[:, None], span_words(forecast.horizons[-1])
+    calm = Notice("note", f"No sensor is forecast to pass {limit} within {within}, even at the top of its band.")
+    found = [] if condition.too_warm(limits).any() else [calm]
+    ways: list[tuple[Values, Level, str]] = [
+        (forecast.upper, "note", "could pass"),
+        (forecast.predicted, "warning", "will probably pass"),
+    ]
+    for values, level, verb in ways:
         passing = below & (values[0, :count] > limits.grain_temperature)
         if passing.any():
             soonest = int(np.argmax(passing.any(axis=0)))
-            first = int(np.argmax(np.where(passing[:, soonest], values[0, :count, soonest], -np.inf)))
-            text = (
-                f"{counted(int(passing.any(axis=1).sum()), 'sensor')} {verb} {limit} within {span_words(forecast.horizons[-1])}; "
-                f"the first is {_named(sensors[first])}, within {span_words(forecast.horizons[soonest])}."
-            )
-            found.append(Notice(level, text))  # type: ignore[arg-type]
-            break
+            first = sensors[int(np.argmax(np.where(passing[:, soonest], values[0, :count, soonest], -np.inf)))]
+            many = counted(int(passing.any(axis=1).sum()), "sensor")
+            when = span_words(forecast.horizons[soonest])
+            found = [Notice(level, f"{many} {verb} {limit} within {within}; first {_named(first)}, within {when}.")]
     low, high = forecast.card.value_range
     if unseen := int(((latest < low) | (latest > high)).sum()):
         found.append(

@@ -57,7 +57,7 @@ RECIPE = Recipe(
         ),
         "seasonal-ridge": Candidate("The same, with the season and last year's course", seasonal_features, _ridge),
         "fta-cnn-se-lstm": Candidate(
-            "Convolution, channel attention and two LSTMs on the last ten days, trained with noise and FFT augmentation",
+            "Convolution, channel attention and two LSTMs on the last ten days, with noise and FFT augmentation",
             features.window,
             _paper_network,
         ),

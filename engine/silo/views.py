@@ -7,7 +7,7 @@ import numpy as np
 from engine.core.channels import natural_order
 from engine.core.clock import span_words
 from engine.core.display import Display
-from engine.core.figures import NEUTRAL, SERIES_COLOURS, Cell, Chart, Column, HeatMap, Series, Table
+from engine.core.figures import NEUTRAL, SERIES_COLOURS, Cell, Chart, Column, HeatMap, Numbers, Series, Table
 from engine.core.readings import as_written
 from engine.core.units import DEGREES_APART
 from engine.learning.forecasting import Forecast
@@ -58,7 +58,7 @@ def sensor_table(condition: Condition, forecast: Forecast | None, horizons: Sequ
     """One row for each series, in their order. `horizons` are indices into the forecast's."""
     unit, subject = display.unit("°C"), condition.subject
     columns = [Column("Sensor"), Column("Latest", unit, 1), Column("Rise in a week", unit, 1)]
-    figures = [
+    figures: list[Numbers] = [
         display.value(as_written(condition.latest), "°C"),
         display.value(condition.weekly_rise.astype(float), DEGREES_APART),
     ]
@@ -92,7 +92,7 @@ def forecast_table(forecast: Forecast, display: Display) -> Table:
     figures = display.value(
         np.stack([forecast.predicted[0], forecast.lower[0], forecast.upper[0]], -1).astype(float), "°C"
     )
-    rows = [
+    rows: list[list[Cell]] = [
         [name, start, end, ahead / 86400, *three]
         for name, series in zip(forecast.names, figures.round(3).tolist(), strict=True)
         for end, ahead, three in zip(ends, forecast.horizons, series, strict=True)

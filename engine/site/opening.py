@@ -82,10 +82,7 @@ def _checked_format(path: Path) -> str:
         if application != schema.APPLICATION_ID:
             raise foreign
         tables = {name for (name,) in raw.execute("SELECT name FROM sqlite_master")}
-        stored = (
-            raw.execute("SELECT version_num FROM alembic_version").fetchone() if schema.version.name in tables else 0
-        )
-        if not stored:
+        if schema.version.name not in tables or not (stored := raw.execute("SELECT * FROM alembic_version").fetchone()):
             raise damaged
         if stored[0] > schema.FORMAT:
             raise UserError(f"{path.name} was saved by a newer GrainDesk. Update the program to open it.")

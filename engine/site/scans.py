@@ -17,6 +17,7 @@ from engine.site.assets import Asset
 from engine.site.database import RESTORE_HINT, Site
 
 EARLIEST, LATEST = -(2**40), 2**40
+MOST_VALUES = 60_000_000
 VALUES_AT_ONCE = 250_000
 
 _scan = schema.scans.c
@@ -28,6 +29,11 @@ def read(site: Site, asset: Asset, job: Job, start: int = EARLIEST, end: int = L
         return load(connection, asset.id, asset.channels, start, end, job)
 
 
+def read_newest(site: Site, asset: Asset, job: Job) -> Readings:
+    """All its readings, or as many of the newest as a laptop can comfortably hold."""
+    return read(site, asset, job, start_within(site, asset))
+
+
 def period(site: Site, asset: Asset) -> tuple[int, int] | None:
     """The times of the first and last scan."""
     with site.view() as connection:
@@ -37,7 +43,7 @@ def period(site: Site, asset: Asset) -> tuple[int, int] | None:
     return None if first is None or last is None else (first, last)
 
 
-def start_within(site: Site, asset: Asset, most_values: int, end: int = LATEST) -> int:
+def start_within(site: Site, asset: Asset, most_values: int = MOST_VALUES, end: int = LATEST) -> int:
     """The earliest time from which the readings up to `end` are at most that many."""
     newest = (
         select(_scan.time).where(_scan.asset_id == asset.id, _scan.time <= end).distinct().order_by(_scan.time.desc())

@@ -1,0 +1,57 @@
+"""Starting Qt and the window."""
+
+import gc
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import cast
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from app.tasks import unexpected
+from app.window import MainWindow
+from engine.core.errors import UserError
+from widgets.theme import load_fonts
+
+# The GUI thread gives up the interpreter at every call into Qt, and waits this long for a busy worker to hand it back.
+SWITCH_SECONDS = 0.0001
+COLLECT_MS = 2000
+
+
+def application() -> QApplication:
+    if existing := QApplication.instance():
+        return cast(QApplication, existing)
+    made = QApplication(["graindesk"])
+    made.setStyle("Fusion")
+    load_fonts(made)
+    return made
+
+
+def open_window(paths: Sequence[Path] = ()) -> MainWindow:
+    """Show the window, in a process that is given over to it."""
+    application()
+    # A collection on a worker would destroy Qt objects there, so garbage is collected on this thread only.
+    gc.disable()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    window = MainWindow()
+    window.show()
+    window.start(paths)
+    gc.freeze()
+    collector = QTimer(window, interval=COLLECT_MS)
+    collector.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] > 15 else 1))
+    collector.start()
+
+    def show_error(_kind: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
+        window.messages.warn(str(error if isinstance(error, UserError) else unexpected(error)))
+
+    sys.excepthook = show_error
+    return window
+
+
+def show_window(paths: Sequence[Path]) -> int:
+    window = open_window(paths)
+    code = application().exec()
+    del window
+    return code

@@ -1,0 +1,184 @@
+"""The main window: menus, tabs, messages, and files dropped on it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSplitter, QTabWidget
+
+from app import dialogs
+from app.actions import Actions
+from app.logbooks.tab import LogbooksTab
+from app.models import ModelsTab
+from app.session import Session
+from app.silos import SilosTab
+from app.status import StatusBar
+from app.training import Training
+from engine import VERSION
+from engine.core.channels import GRAIN
+from engine.site import assets, folders
+from resources import ICONS
+from widgets.notices import MessageBar
+from widgets.parts import column, holding
+from widgets.theme import apply_theme
+
+THEMES = {"system": "Colours like &Windows", "light": "&Light", "dark": "&Dark"}
+UNITS = {"metric": "&Metric units", "us": "&US units"}
+ABOUT = (
+    f"GrainDesk {VERSION}\n\nLogbooks, forecasts and reports for grain plant engineers.\n\n"
+    "A forecast is advice with a stated error. It replaces no inspection and no safety system."
+)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = session = Session(self)
+        self._apply_theme()
+        self.commands, self.training = Actions(self, session), Training(session)
+        self.messages, self.tabs = MessageBar(), QTabWidget()
+        self.silos = SilosTab(session, self.training, self.commands)
+        self.logbooks = LogbooksTab(session, self.commands)
+        self.models = ModelsTab(session, self.training, self.commands)
+        for tab, name in ((self.silos, "Silos"), (self.logbooks, "Logbooks"), (self.models, "Models")):
+            self.tabs.addTab(tab, name)
+        layout = column(self.messages, self.tabs, grow=self.tabs)
+        layout.setSpacing(0)
+        self.setCentralWidget(holding(layout))
+        self.setStatusBar(StatusBar(session))
+        self.setWindowTitle("GrainDesk")
+        self.setWindowIcon(QIcon(str(ICONS / "graindesk.svg")))
+        self.setAcceptDrops(True)
+        self._add_menus()
+        self._restore_layout()
+        session.told.connect(self.messages.tell)
+        session.warned.connect(self.messages.warn)
+        session.opened.connect(self._opened)
+        self.training.changed.connect(lambda: self.messages.dismiss() if self.training.asset else None)
+        self.commands.logbooks_chosen.connect(self.take_files)
+        self.logbooks.preview.imported.connect(self._imported)
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    def start(self, paths: Sequence[Path] = ()) -> None:
+        """Open the site among `paths`, or the last one, and preview the logbooks among them."""
+        sites, logbooks = _sorted_out(paths)
+        self.session.resume(next(iter(sites), None), lambda: self.take_files(logbooks))
+
+    def take_files(self, paths: Sequence[Path]) -> None:
+        sites, logbooks = _sorted_out(paths)
+        if sites:
+            self.start(paths)
+        elif logbooks:
+            self.logbooks.preview.add_files(logbooks)
+            self.messages.dismiss()
+            self.tabs.setCurrentWidget(self.logbooks)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.take_files([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        unfinished = [task.progress.text for task in self.session.tasks.running if task.key in ("", "training")]
+        if (
+            unfinished
+            and event.spontaneous()
+            and not dialogs.choose(self, "Exit", f"{unfinished[0]}… Stop it and exit?", "Stop and exit")
+        ):
+            event.ignore()
+            return
+        self.session.preferences.set("layout/window", self.saveGeometry())
+        for splitter in self.findChildren(QSplitter):
+            self.session.preferences.set(f"layout/{splitter.objectName()}", splitter.saveState())
+        self.session.close()
+
+    def _restore_layout(self) -> None:
+        self.resize(self.screen().availableSize().boundedTo(QSize(1340, 690)))
+        if geometry := self.session.preferences.get("layout/window"):
+            self.restoreGeometry(geometry)
+        for splitter in self.findChildren(QSplitter):
+            if state := self.session.preferences.get(f"layout/{splitter.objectName()}"):
+                splitter.restoreState(state)
+
+    def _add_menus(self) -> None:
+        do, key = self.commands, QKeySequence.StandardKey
+        file, site, view, help_menu = (self.menuBar().addMenu(name) for name in ("&File", "&Site", "&View", "&Help"))
+        _add(file, "&New site…", do.new_site, key.New)
+        _add(file, "&Open site…", do.open_site, key.Open)
+        self.recent = file.addMenu("&Recent sites")
+        self.recent.aboutToShow.connect(self._list_recent)
+        _add(file, "Save a &copy…", do.save_copy, "Ctrl+Shift+S")
+        _add(file, "Restore from &backup…", do.restore)
+        file.addSeparator()
+        _add(file, "&Import logbooks…", do.import_logbooks, "Ctrl+I")
+        _add(file, "Import from the cli&pboard", self._paste_logbook, "Ctrl+Shift+V")
+        _add(file, "Save a blank &logbook…", do.save_template)
+        _add(file, "&Export report…", do.export_report, "Ctrl+E")
+        file.addSeparator()
+        _add(file, "E&xit", self.close, "Ctrl+Q")
+        _add(site, "&Assets and channels…", do.edit_assets, "Ctrl+K")
+        _add(site, "&Type readings…", do.type_readings, "Ctrl+T")
+        _add(site, "Time &zone…", do.set_zone)
+        _add(site, "A&udit trail…", do.show_audit_trail)
+        for index in range(self.tabs.count()):
+            _add(view, self.tabs.tabText(index), partial(self.tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+        self._add_choice(view, "units", UNITS, self.session.redisplay)
+        self._add_choice(view, "theme", THEMES, self._apply_theme)
+        _add(help_menu, "&About GrainDesk", lambda: QMessageBox.about(self, "About GrainDesk", ABOUT))
+
+    def _add_choice(self, menu: QMenu, name: str, options: dict[str, str], changed: Callable[[], object]) -> None:
+        preferences, group = self.session.preferences, QActionGroup(menu)
+
+        def choose(value: str) -> None:
+            preferences.set(name, value)
+            changed()
+
+        menu.addSeparator()
+        for value, text in options.items():
+            action = group.addAction(_add(menu, text, partial(choose, value)))
+            action.setCheckable(True)
+            action.setChecked(preferences.get(name, next(iter(options))) == value)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in self.session.preferences.recent_sites:
+            _add(self.recent, str(path).replace("&", "&&"), partial(self.session.open, path))
+
+    def _apply_theme(self) -> None:
+        theme = self.session.preferences.get("theme", "system")
+        system_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        apply_theme(cast(QApplication, QApplication.instance()), theme == "dark" or (theme == "system" and system_dark))
+
+    def _paste_logbook(self) -> None:
+        self.logbooks.preview.add_pasted(QApplication.clipboard().text())
+        self.tabs.setCurrentWidget(self.logbooks)
+
+    def _opened(self) -> None:
+        self.messages.dismiss()
+        self.setWindowTitle(f"{self.session.site.name} – GrainDesk")
+
+    def _imported(self, asset_name: str) -> None:
+        asset = assets.named(self.session.assets, asset_name)
+        if asset:
+            self.logbooks.show_asset(asset)
+        if asset and asset.kind == "silo" and any(channel.role == GRAIN for channel in asset.channels):
+            self.tabs.setCurrentWidget(self.silos)
+            self.silos.show_asset(asset)
+
+
+def _add(menu: QMenu, text: str, action: Callable[[], object], keys: QKeySequence.StandardKey | str = "") -> QAction:
+    added = menu.addAction(text)
+    added.setShortcut(QKeySequence(keys))
+    added.triggered.connect(lambda: action())
+    return added
+
+
+def _sorted_out(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """Sites, and other files."""
+    sites = [path for path in paths if path.suffix.lower() == folders.SUFFIX]
+    return sites, [path for path in paths if path not in sites]

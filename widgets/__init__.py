@@ -1,0 +1,1 @@
+"""Views that take plain data."""

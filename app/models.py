@@ -64,6 +64,7 @@ class ModelsTab(Tab):
         settings.hide()
         advanced.toggled.connect(settings.setVisible)
         self.train_button = button("Train a new model", self._train, primary=True)
+        self.import_button = button("Import…", self._import)
         self.buttons = {
             "choose": button("Use for forecasts", self._choose),
             "retrain": button("Retrain", self._retrain),
@@ -101,7 +102,7 @@ class ModelsTab(Tab):
         self._pages = QStackedWidget()
         for page in (self._none, self._full, self.loss_curve):
             self._pages.addWidget(page)
-        tools = row("Silo", self.silo, STRETCH, settings, advanced, self.train_button, button("Import…", self._import))
+        tools = row("Silo", self.silo, STRETCH, settings, advanced, self.train_button, self.import_button)
         need = button("Import logbooks…", actions.import_logbooks, primary=True)
         self.addWidget(
             empty_state("There is nothing to learn from yet", "Models are trained on a silo's readings.", need)

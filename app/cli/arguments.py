@@ -39,6 +39,7 @@ def build_parser() -> ArgumentParser:
     add.add_argument("files", type=Path, nargs="+", metavar="file")
     add.add_argument("--asset", required=True, metavar="NAME", help="the silo, dryer, plot or weather station")
     add.add_argument("--replace", action="store_true", help="in a conflict, take the file's value")
+    add.add_argument("--fresh", action="store_true", help="forget how files of this shape were read before")
     add.add_argument("--zone", help="the zone of the files' clock, and of a new site (default: the site's)")
     _add_logbook_options(add)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from app.cli.dispatch import Result
-from app.cli.logbook_options import examine_file, matching, refuse_overwriting
+from app.cli.logbook_options import check_csv_target, examine_file, matching
 from engine.core import clock
 from engine.core.channels import ROLES
 from engine.core.display import Display
@@ -18,9 +18,9 @@ from engine.core.errors import UserError
 from engine.core.files import csv_file, inert
 from engine.core.wording import counted, listed
 from engine.jobs import Job
-from engine.learning.forecasting import Forecast, forecast
+from engine.learning.forecasting import Forecast, forecast, with_scores_on
 from engine.learning.recipe import Recipe, Subject
-from engine.learning.training import Request, train
+from engine.learning.training import Request, TooLittleHistory, train
 from engine.learning.views import verdict
 from engine.logbook.examining import combine, logbooks_in
 from engine.logbook.logbook import Logbook
@@ -30,24 +30,28 @@ MOST_FORECASTS = 50_000_000
 
 
 def run(options: Namespace, job: Job) -> Result:
-    refuse_overwriting(options.out, options.file)
+    check_csv_target(options.out, options.file)
     if options.test is not None and not 0 < options.test < 1:
         raise UserError("--test is a share of the rows between 0 and 1, such as 0.2.")
     if not 0 <= options.seed < 2**32:
         raise UserError("--seed is a whole number from 0 to 4294967295.")
     in_site = options.asset or options.file.suffix.lower() == ".graindesk"
-    made, zone = _for_site(options, job) if in_site else (_for_logbook(options, job), "UTC")
+    made, zone, checks = _for_site(options, job) if in_site else _for_logbook(options, job)
     card, display = made.card, Display(zone)
     shown = len(made.names) if options.layer_means else len(card.sensors)
     rows = int((~np.isnan(made.predicted[:, :shown])).sum())
     if options.out:
         _write(made, shown, zone, options.out, job)
     lines = [
-        f"{counted(rows, 'forecast')} of {counted(shown, 'channel')} by '{card.name}', from "
+        f"{counted(rows, 'forecast')} of {counted(shown, 'channel')} "
+        f"in {card.unit or 'their unit'} by '{card.name}', from "
         + " to ".join(dict.fromkeys(display.time(origin) for origin in made.origins[[0, -1]]))
         + ".",
         *(verdict(card, horizon, display).text for horizon in card.horizons),
     ]
+    if silent := [name for index, name in enumerate(card.sensors) if np.isnan(made.predicted[:, index]).all()]:
+        lines.append(f"No forecast for {listed(silent)}: no recent reading.")
+    lines += checks
     if not options.out:
         lines.append("Add --out FILE.csv to save them.")
     horizons = [{"seconds": h.seconds, "weights": h.weights, "test": asdict(h.score)} for h in card.horizons]
@@ -58,7 +62,7 @@ def run(options: Namespace, job: Job) -> Result:
         "origins": len(made.origins),
         "channels": made.names[:shown],
     }
-    return Result(lines, record | {"horizons": horizons})
+    return Result(lines, record | {"unit": card.unit, "silent": silent, "checks": checks, "horizons": horizons})
 
 
 def _request(options: Namespace, recipe: Recipe) -> Request:
@@ -68,7 +72,8 @@ def _request(options: Namespace, recipe: Recipe) -> Request:
     return Request(horizons, options.model, step, options.seed, as_far_as_possible=not options.horizon)
 
 
-def _for_logbook(options: Namespace, job: Job) -> Forecast:
+def _for_logbook(options: Namespace, job: Job) -> tuple[Forecast, str, list[str]]:
+    """The forecasts, the zone of their times, and what the reader doubted."""
     logbook = combine(logbooks_in(examine_file(options.file, options, None, job)))
     recipe = RECIPES[options.kind] if options.kind else RECIPE_OF_ASSET.get(logbook.asset_kind, RECIPES["canopy"])
     request = _request(options, recipe)
@@ -82,18 +87,22 @@ def _for_logbook(options: Namespace, job: Job) -> Forecast:
     origins = np.arange(learnt if options.test else count - 1, count)
     if len(origins) * len(targets) * len(request.horizons) > MOST_FORECASTS:
         raise UserError(f"That would be over {MOST_FORECASTS:,} forecasts. Use a smaller --test or fewer targets.")
-    model = train(recipe, Subject(readings.rows(slice(learnt)), targets), request, job)
+    try:
+        model = train(recipe, Subject(readings.rows(slice(learnt)), targets), request, job)
+    except TooLittleHistory as problem:
+        raise UserError(f"{problem}{' Rows held out by --test do not count.' * bool(options.test)}") from None
     subject = Subject(readings, targets)
     made = forecast(recipe, model, subject, origins, job)
     if options.test:
         made.predicted[np.isnan(subject.series[origins])] = np.nan
+        made = with_scores_on(made, subject, origins)
     elif np.isnan(made.predicted).all():
         last = readings.times[~np.isnan(subject.series).all(axis=1)][-1]
         raise UserError(
             f"The last reading of {listed(subject.names)} is from {Display().time(last)}, too long before the last row "
             "to forecast from. Add newer readings, or remove the rows after it."
         )
-    return made
+    return made, "UTC", [str(finding) for finding in logbook.findings.entries if not finding.skipped]
 
 
 def _targets(patterns: list[str] | None, logbook: Logbook, recipe: Recipe) -> list[int]:
@@ -122,7 +131,7 @@ def _targets(patterns: list[str] | None, logbook: Logbook, recipe: Recipe) -> li
     return sorted(found)
 
 
-def _for_site(options: Namespace, job: Job) -> tuple[Forecast, str]:
+def _for_site(options: Namespace, job: Job) -> tuple[Forecast, str, list[str]]:
     from engine.plant import models
     from engine.site import assets, backups, settings
     from engine.site.opening import open_site
@@ -141,7 +150,7 @@ def _for_site(options: Namespace, job: Job) -> tuple[Forecast, str]:
         models.train_model(site, asset, request, models.run_here, job)
         made = models.latest_forecast(site, asset, models.run_here, job)
         assert made
-        return made, settings.plant_zone(site)
+        return made, settings.plant_zone(site), []
 
 
 def _write(made: Forecast, shown: int, zone: str, target: Path, job: Job) -> None:

@@ -2,14 +2,16 @@
 
 from argparse import Namespace
 from contextlib import ExitStack, closing
-from functools import partial
 
 from app.cli.dispatch import Result
 from app.cli.logbook_options import describe_findings, examine_file, findings_record, passed_over
 from engine.core.clock import computer_zone
 from engine.core.display import Display
+from engine.core.wording import listed
 from engine.jobs import Job
 from engine.logbook.choices import Choices
+from engine.logbook.examining import combine, logbooks_in
+from engine.logbook.sheet import Sheet
 from engine.plant.importing import Delivery, import_logbooks, remembered_choices
 from engine.site import backups, settings
 from engine.site.assets import checked_name
@@ -24,16 +26,34 @@ def run(options: Namespace, job: Job) -> Result:
         # A new site is made only once the files have been read, so bad input leaves nothing behind.
         site = stack.enter_context(closing(open_site(options.site, job))) if options.site.exists() else None
         zone = settings.plant_zone(site) if site else options.zone or computer_zone()
-        remembered = partial(remembered_choices, site) if site else lambda _: Choices()
-        examined = [one for path in options.files for one in examine_file(path, options, zone, job, remembered)]
+        recalled: list[str] = []
+
+        def remembered(sheet: Sheet) -> Choices:
+            choices = remembered_choices(site, sheet) if site and not options.fresh else Choices()
+            if corrections := choices.in_words():
+                recalled.append(
+                    f"{sheet.source} is read like the last of its shape: {listed(corrections, 9)} (see --fresh)."
+                )
+            return choices
+
+        files = [examine_file(path, options, options.zone or zone, job, remembered) for path in options.files]
+        for sheets in files:
+            combine(logbooks_in(sheets))  # refuses the sheets of different silos
+        examined = [one for sheets in files for one in sheets]
         if site:
             backups.back_up_daily(site.path, job)
         else:
             site = stack.enter_context(closing(create_site(options.site, zone)))
         outcomes = import_logbooks(
-            site, [Delivery(one, asset, options.replace) for one in examined if one.logbook], job
+            site,
+            [
+                Delivery(one, asset, replace_stored=options.replace, corrected_roles=bool(options.map))
+                for one in examined
+                if one.logbook
+            ],
+            job,
         )
-    display, lines, files = Display(zone), passed_over(examined), []
+    display, lines, records = Display(zone), recalled + passed_over(examined), []
     for logbook, outcome in zip((one.logbook for one in examined if one.logbook), outcomes, strict=True):
         conflicts = [
             {"time": display.moment(time).isoformat(), "channel": channel.name, "stored": stored, "file": offered}
@@ -43,7 +63,7 @@ def run(options: Namespace, job: Job) -> Result:
         lines += [
             "    {time} {channel}: stored {stored}, file {file}".format(**one) for one in conflicts[:CONFLICTS_PRINTED]
         ]
-        files.append(findings_record(logbook) | {"added": outcome.added, "conflicting": conflicts})
+        records.append(findings_record(logbook) | {"added": outcome.added, "conflicting": conflicts})
     totals = {
         "added": sum(outcome.added for outcome in outcomes),
         "unchanged": sum(outcome.unchanged for outcome in outcomes),
@@ -53,5 +73,12 @@ def run(options: Namespace, job: Job) -> Result:
         lines.append("To take the file's values in a conflict, import again with --replace.")
     return Result(
         lines,
-        {"asset": outcomes[0].asset, "zone": zone, **totals, "files": files, "passed_over": passed_over(examined)},
+        {
+            "asset": outcomes[0].asset,
+            "zone": zone,
+            **totals,
+            "files": records,
+            "remembered": recalled,
+            "passed_over": passed_over(examined),
+        },
     )

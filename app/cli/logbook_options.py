@@ -21,6 +21,7 @@ from engine.logbook.logbook import Logbook
 from engine.logbook.sheet import Sheet, column_letters
 
 ADDRESSES_LISTED = 10_000
+NOT_CSV = (".graindesk", ".gdmodel", ".xlsx", ".xlsm", ".xls", ".ods", ".pdf")
 
 
 def examine_file(
@@ -31,17 +32,21 @@ def examine_file(
     remembered: Callable[[Sheet], Choices] = lambda _: Choices(),
 ) -> list[Examined]:
     """Raises the problem, unless the file has a logbook and any other sheets are just not logbooks."""
-    examined = examine_all(
-        read_sheets(path, job, options.sheet),
-        lambda sheet: _corrected(sheet, remembered(sheet), options, job),
-        zone,
-        job,
-    )
+    unused = {*options.map, *options.unit}
+    sheets = read_sheets(path, job, options.sheet)
+    examined = examine_all(sheets, lambda sheet: _corrected(sheet, remembered(sheet), options, unused, job), zone, job)
+    for pair in sorted(unused)[:1]:
+        headers = [label.header for one in examined for label in one.layout.labels if label.header]
+        raise UserError(
+            f"{path.name} has no column '{pair.partition('=')[2]}'. It has {listed(headers, 8) or 'no header'}."
+        )
     logbooks_in(examined)
     return examined
 
 
-def refuse_overwriting(out: Path | None, source: Path) -> None:
+def check_csv_target(out: Path | None, source: Path) -> None:
+    if out and out.suffix.lower() in NOT_CSV:
+        raise UserError(f"--out is written as CSV, so '{out.name}' is the wrong name for it. End the name with .csv.")
     if out and out.exists() and source.exists() and out.samefile(source):
         raise UserError(f"--out would overwrite {source.name}. Choose another name.")
 
@@ -54,23 +59,25 @@ def matching(pattern: str, names: Sequence[str]) -> list[int]:
     ]
 
 
-def _corrected(sheet: Sheet, choices: Choices, options: Namespace, job: Job) -> Choices:
+def _corrected(sheet: Sheet, choices: Choices, options: Namespace, unused: set[str], job: Job) -> Choices:
+    """Each --map and --unit that fits a column of this sheet is taken out of `unused`."""
     choices = replace(
         choices,
         header_rows=parse_header_rows(options.header_rows) if options.header_rows else choices.header_rows,
         date_order=options.dates or choices.date_order,
         decimal_mark=options.decimal or choices.decimal_mark,
-        zone=getattr(options, "zone", None) or choices.zone,
         keep_doubtful_rows=options.keep_doubtful or choices.keep_doubtful_rows,
         night_shift=choices.night_shift and not options.no_night_shift,
     )
     for option, pairs in (("role", options.map), ("unit", options.unit)):
         for pair in pairs:
-            choices = _with_correction(sheet, choices, option, pair, job)
+            if corrected := _with_correction(sheet, choices, option, pair, job):
+                choices = corrected
+                unused.discard(pair)
     return choices
 
 
-def _with_correction(sheet: Sheet, choices: Choices, option: str, pair: str, job: Job) -> Choices:
+def _with_correction(sheet: Sheet, choices: Choices, option: str, pair: str, job: Job) -> Choices | None:
     value, _, pattern = pair.partition("=")
     value = (units.known_unit(value) or value) if option == "unit" else value.strip().lower()
     if not pattern or (option == "role" and value not in (*ROLES, *Use)):
@@ -84,17 +91,11 @@ def _with_correction(sheet: Sheet, choices: Choices, option: str, pair: str, job
         if value not in ROLES:
             return choices
     logbook = examine(sheet, replace(choices, channels={}), None, job).logbook
-    if logbook is None:
-        if columns:
-            return choices
-        entries = []
-    else:
-        named = matching(pattern, [entry.header for entry in logbook.entries])
-        entries = [entry for index, entry in enumerate(logbook.entries) if index in named or entry.column in columns]
-    if not entries and (logbook or any(headers)):
-        raise UserError(
-            f"{sheet.source} has no column of readings '{pattern}'. It has {listed(list(filter(None, headers)), 8)}."
-        )
+    entries = logbook.entries if logbook else []
+    named = matching(pattern, [entry.header for entry in entries])
+    entries = [entry for index, entry in enumerate(entries) if index in named or entry.column in columns]
+    if not entries:
+        return choices if columns else None
     change: dict[str, Any] = (
         {"skip": True} if value == Use.SKIP else {option: value} if option == "unit" or value in ROLES else {}
     )

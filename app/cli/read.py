@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from app.cli.dispatch import Result
-from app.cli.logbook_options import describe_findings, examine_file, findings_record, passed_over, refuse_overwriting
+from app.cli.logbook_options import check_csv_target, describe_findings, examine_file, findings_record, passed_over
 from engine.core.clock import iso_times
 from engine.core.wording import listed
 from engine.jobs import Job
@@ -14,7 +14,7 @@ from engine.logbook.writing import write_tidy_csv
 
 
 def run(options: Namespace, job: Job) -> Result:
-    refuse_overwriting(options.out, options.file)
+    check_csv_target(options.out, options.file)
     examined = examine_file(options.file, options, None, job)
     sheets = logbooks_in(examined)
     logbook = combine(sheets)

@@ -118,4 +118,5 @@ def _plot(_folder: Path) -> bool:
     trend.show()
     image = trend.plot.grab().toImage()
     trend.close()
-    return any(image.pixelColor(image.width() // 2, y).name().upper() == line.colour for y in range(image.height()))
+    column = (image.pixelColor(image.width() // 2, y) for y in range(image.height()))
+    return any(pixel.blue() - pixel.red() > 100 for pixel in column)

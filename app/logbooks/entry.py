@@ -8,7 +8,7 @@ from engine.core import clock
 from engine.core.figures import Column, Table
 from engine.core.wording import counted
 from engine.jobs import Job
-from engine.logbook.roles import shown_name
+from engine.logbook.header_units import shown_name
 from engine.plant.entry import typed_delivery
 from engine.plant.importing import import_logbooks
 from engine.site.assets import Asset

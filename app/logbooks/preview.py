@@ -153,7 +153,9 @@ class Preview(QWidget):
     def _correct(self, sheet: Sheet, choices: Choices, cells: int) -> None:
         item = self._item
         item.pending, item.corrected = (sheet, choices), True
-        item.delivery = replace(item.delivery, corrected_cells=item.delivery.corrected_cells + cells)
+        item.delivery = replace(
+            item.delivery, corrected_cells=item.delivery.corrected_cells + cells, corrected_roles=True
+        )
         self._check()
 
     def _redirect(self) -> None:

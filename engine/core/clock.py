@@ -79,8 +79,8 @@ class Located(NamedTuple):
     nonexistent: NDArray[np.bool_]
 
 
-def to_utc(wall: Seconds, zone: str) -> Located:
-    """Place wall-clock times, given in the order they were written.
+def to_utc(wall: Seconds, zone: str, series: NDArray[np.intp] | None = None) -> Located:
+    """Place wall-clock times, given in the order they were written, and grouped by `series` if there are several.
 
     In the hour that comes twice, rows belong to its first pass until the clock steps back. A time in the hour that
     is left out is read on the clock as it was before the change.
@@ -91,7 +91,8 @@ def to_utc(wall: Seconds, zone: str) -> Located:
     ambiguous = fits_before & fits_after & (before != after)
     use_after = fits_after & ~fits_before
     rows = np.flatnonzero(ambiguous)
-    for night in np.split(rows, np.flatnonzero(np.abs(np.diff(wall[rows])) > DAY) + 1):
+    apart = (np.abs(np.diff(wall[rows])) > DAY) | (False if series is None else np.diff(series[rows]) != 0)
+    for night in np.split(rows, np.flatnonzero(apart) + 1):
         use_after[night[1:]] = np.cumsum(np.diff(wall[night]) <= 0) > 0
     return Located(wall - np.where(use_after, after, before), ambiguous, ~fits_before & ~fits_after)
 

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
-Number = TypeVar("Number", float, NDArray[np.float32], NDArray[np.float64])
+Number = TypeVar("Number", float, NDArray[Any])
 
 DRY_BASIS = "% d.b."
+DRY_RATIO = "kg/kg d.b."
 FRACTION = "fraction"
 DEGREES_APART = "Δ°C"
 
@@ -50,9 +50,11 @@ _US_UNITS = {scale.base: unit for unit, scale in reversed(_US_SCALES.items())}
 
 _SPELLINGS = {
     "°C": "°c oc ˚c c degc deg.c degreec degreesc celsius 摄氏度",
-    "°F": "°f of ˚f f degf deg.f degreef degreesf fahrenheit",
+    "°F": "°f of *f ˚f f degf deg.f degreef degreesf fahr. fahrenheit",
     "%": "% pct percent %wb %w.b. wb %rh rh% wetbasis %wetbasis",
     DRY_BASIS: "%db %d.b. db% d.b. drybasis %drybasis",
+    DRY_RATIO: "kg/kgd.b. kg/kgdb",
+    "inH2O": "in.w.c. inwc in.wc inw.c. iwc in.h2o",
     "ft": "ft feet foot",
     "in": "in inch inches",
     "lb": "lb lbs",
@@ -81,7 +83,7 @@ def known_unit(text: str) -> str | None:
 
 def metric_unit(unit: str) -> str:
     """What a column in `unit` is converted to as it is read: US units and dry basis change, others stay."""
-    if unit in (DRY_BASIS, FRACTION):
+    if unit in (DRY_BASIS, DRY_RATIO, FRACTION):
         return "%"
     return _US_SCALES[unit].base if unit in _US_SCALES else unit
 
@@ -93,7 +95,7 @@ def us_unit(unit: str) -> str:
 def _to_base(unit: str) -> Scale:
     scale = _SCALES.get(unit)
     if scale is None:
-        return Scale("%" if unit == DRY_BASIS else unit, 1)
+        return Scale("%" if unit in (DRY_BASIS, DRY_RATIO) else unit, 1)
     further = _to_base(scale.base)
     return Scale(further.base, scale.factor * further.factor, scale.shift)
 
@@ -106,10 +108,12 @@ def convert(values: Number, source: str, target: str) -> Number:
     """Convert between two convertible units."""
     if source == target:
         return values
+    if source == DRY_RATIO:
+        return convert(100 * values, DRY_BASIS, target)
     if source == DRY_BASIS:
         return convert(100 * values / (100 + abs(values)), "%", target)
     old, new = _to_base(source), _to_base(target)
     if target == DRY_BASIS:
         wet = convert(values, source, "%")
-        return wet * 100 / (100 - wet)
+        return 100 * wet / (100 - wet)
     return (values + old.shift) * (old.factor / new.factor) - new.shift

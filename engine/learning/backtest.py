@@ -8,10 +8,9 @@ import numpy as np
 
 from engine.core.clock import Seconds
 from engine.core.readings import Values, mean_of_good
-from engine.learning import bands
+from engine.learning import bands, scoring
 from engine.learning.blending import blend_weights
 from engine.learning.card import Horizon, Score, Trace
-from engine.learning.scoring import measure
 
 SMALLEST_WEIGHT = 0.02
 TRACED_MEANS = 4
@@ -69,17 +68,14 @@ class Blender:
         )
 
     def _score(self, test: Period, index: int, changes: Values, half_widths: Values) -> Score:
-        known = ~np.isnan(test.actual[..., index])
-        known[:, self.sensors :] = False
-        now, moved = test.now[known], test.actual[..., index][known]
-        candidates = test.predicted[:, :, index][known]
-        return Score(
-            pairs=len(now),
-            model=measure(now + moved, now + changes[known]),
-            persistence=measure(now + moved, now),
-            coverage=float(np.mean(np.abs(moved - changes[known]) <= half_widths[known])),
-            candidate_rmse={name: measure(moved, candidates[:, at]).rmse for at, name in enumerate(self.names)},
+        sensors = np.s_[:, : self.sensors]
+        now = test.now[sensors]
+        others = {name: now + test.predicted[sensors][:, :, index, at] for at, name in enumerate(self.names)}
+        found = scoring.score(
+            now, now + test.actual[sensors][..., index], now + changes[sensors], half_widths[sensors], others
         )
+        assert found  # the history was checked for outcomes in each period
+        return found
 
 
 def traces(

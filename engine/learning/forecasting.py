@@ -1,6 +1,6 @@
 """Forecasts from a trained model, served by ONNX Runtime."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from engine.learning import bands
 from engine.learning.card import Card, Model
 from engine.learning.recipe import Recipe, Subject
 from engine.learning.runtime import Graph
+from engine.learning.scoring import score
 
 PAIRS_AT_ONCE = 50_000
 
@@ -69,3 +70,15 @@ def forecast(recipe: Recipe, model: Model, subject: Subject, origins: Indices, j
             )
     half_width[np.isnan(predicted)] = np.nan
     return Forecast(card, subject.names, history.times[origins], now, predicted, half_width)
+
+
+def with_scores_on(made: Forecast, subject: Subject, origins: Indices) -> Forecast:
+    """The same forecasts, with their card scored on what the subject's sensors went on to read."""
+    sensors = np.s_[:, : len(subject.targets)]
+    actual = subject.history([], made.card.pace).targets.later(origins, made.horizons)[sensors]
+    horizons = []
+    for index, horizon in enumerate(made.card.horizons):
+        predicted, half_width = made.predicted[sensors][..., index], made.half_width[sensors][..., index]
+        found = score(made.now[sensors], actual[..., index], predicted, half_width, {})
+        horizons.append(replace(horizon, score=found or horizon.score))
+    return replace(made, card=replace(made.card, horizons=horizons))

@@ -29,6 +29,10 @@ HORIZONS_OF_HISTORY = 4
 TRACED_ORIGINS = 400
 
 
+class TooLittleHistory(UserError):
+    """The message says how much is needed."""
+
+
 @dataclass(frozen=True)
 class Request:
     """`step` defaults to the readings' own. With `as_far_as_possible`, horizons that lack history are left out."""
@@ -108,13 +112,18 @@ def train(recipe: Recipe, subject: Subject, request: Request, job: Job) -> Model
     return Model(card, {name: _checked_export(learner, features[name]) for name, learner in used.items()})
 
 
+def _horizons(request: Request, step: int) -> list[int]:
+    """Those that readings this far apart can speak for or, if none, the next reading."""
+    return sorted(horizon for horizon in set(request.horizons) if horizon >= SHORTEST_HORIZON * step) or [step]
+
+
 def _pace(recipe: Recipe, subject: Subject, request: Request) -> int:
     measured = ~np.isnan(subject.series).all(axis=1)
     step = request.step or clock.typical_step(subject.readings.times[measured])
     if len(request.horizons) > MOST_HORIZONS:
         raise UserError(f"That is {len(request.horizons)} horizons; the limit is {MOST_HORIZONS}. Ask for fewer.")
-    reachable = [horizon for horizon in request.horizons if horizon >= SHORTEST_HORIZON * step]
-    if len(reachable) < (1 if request.as_far_as_possible else len(request.horizons)):
+    reachable = _horizons(request, step)
+    if reachable != sorted(set(request.horizons)) and not request.as_far_as_possible:
         raise UserError(
             f"Readings come every {span_words(step)}, so a forecast {span_words(min(request.horizons))} ahead cannot "
             f"be learnt or checked. Ask for {span_words(step)} or more."
@@ -130,10 +139,10 @@ def _period_bounds(history: History, origins: Indices, horizon: int) -> list[int
 
 def _reachable(history: History, origins: Indices, request: Request) -> list[int]:
     """The horizons, if there is history enough for them."""
-    horizons = sorted(horizon for horizon in set(request.horizons) if horizon >= SHORTEST_HORIZON * history.pace)
+    horizons = _horizons(request, history.pace)
     while problem := _shortfall(history, origins, horizons):
         if len(horizons) == 1 or not request.as_far_as_possible:
-            raise UserError(problem)
+            raise TooLittleHistory(problem)
         horizons.pop()
     return horizons
 

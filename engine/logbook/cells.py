@@ -36,13 +36,14 @@ DATED = (Kind.MOMENT, Kind.WRITTEN_DATE)
 
 
 @dataclass(frozen=True)
-class Percentage:
-    """A number that the workbook shows multiplied by 100."""
+class Quantity:
+    """A number as its cell format shows it: 65.5 %, or 41 °F."""
 
     shown: float
+    unit: str
 
     def __str__(self) -> str:
-        return f"{self.shown:g}%"
+        return f"{self.shown:g} {self.unit}"
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ def read_cell(cell: object) -> Content:
         return Kind.CLOCK, to_seconds(datetime.combine(date(1970, 1, 1), cell)), None
     if isinstance(cell, timedelta):
         return Kind.CLOCK, round(cell.total_seconds()), None
-    if isinstance(cell, Percentage):
-        return Kind.NUMBER, cell.shown, "%"
+    if isinstance(cell, Quantity):
+        return Kind.NUMBER, cell.shown, cell.unit
     return Kind.FORMULA, NAN, None
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
 
 from engine.core.channels import name_key
+from engine.core.wording import counted
 from engine.logbook.cells import Kind
 from engine.logbook.sheet import Sheet
 
@@ -23,6 +25,7 @@ class Use(StrEnum):
     MONTH = "month"
     DAY = "day"
     MINUTE = "minute"
+    MERIDIEM = "ampm"
     SENSOR = "sensor"
     UNIT = "unit"
     VALIDITY = "validity"
@@ -49,6 +52,24 @@ class Choices:
     zone: str = ""
     night_shift: bool = True
     keep_doubtful_rows: bool = False
+
+    def in_words(self) -> list[str]:
+        """Each correction, so that none is applied unannounced."""
+        settings = [
+            "the header rows" * (self.header_rows is not None),
+            f"dates as {self.date_order}" * bool(self.date_order),
+            f"the decimal mark '{self.decimal_mark}'" * bool(self.decimal_mark),
+            f"the clock in {self.zone}" * bool(self.zone),
+            "no night shifts" * (not self.night_shift),
+            "doubtful rows kept" * self.keep_doubtful_rows,
+        ]
+        units = Counter(choice.unit for choice in self.channels.values() if choice.unit)
+        skipped = sum(choice.skip for choice in self.channels.values()) + list(self.uses.values()).count(Use.SKIP)
+        other = any(c.name or c.role or c.position for c in self.channels.values()) or set(self.uses.values()) - {
+            Use.SKIP
+        }
+        settings += [f"{counted(skipped, 'column')} skipped" * bool(skipped), "names, roles or places" * bool(other)]
+        return [*(f"{counted(count, 'channel')} in {unit}" for unit, count in units.items()), *filter(None, settings)]
 
 
 def shape_of(sheet: Sheet) -> str:

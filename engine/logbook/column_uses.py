@@ -1,5 +1,7 @@
 """Guessing what each column of a table is for, once its dates and its header are known."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from engine.core.readings import Indices
@@ -9,7 +11,7 @@ from engine.logbook.choices import Use
 from engine.logbook.findings import UNSAVED_FORMULA
 from engine.logbook.headers import Label
 from engine.logbook.numeric_times import date_style, serial_scale
-from engine.logbook.sheet import Sheet
+from engine.logbook.sheet import Sheet, carry_down, group_rows
 
 ROWS_SAMPLED = 3000
 SENSOR_FAMILY = 8
@@ -56,16 +58,48 @@ class ColumnGuesser:
                 self.claim(use, [c for c in self.open_columns() if names.make_up(self.headers[c])])
         if self._dates_have_clocks():
             return
+        dating = self.having(Use.TIME, Use.YEAR, Use.MONTH, Use.DAY)
+        named = [c for c in self.open_columns() if words.CLOCK.make_up(self.headers[c].split("(")[0])]
+        beside = [c for c in self.open_columns() if any(abs(c - other) == 1 for other in dating) or not dating]
+        # 'Fan on' holds clock times too, but not those of the readings.
+        likely = named + [
+            c for c in beside if self.headers[c] in words.CLOCK or not self.headers[c] or len(self.headers[c]) < 3
+        ]
         clocks = [
-            c for c in self.open_columns() if self.numbers[c] < self.filled[c] and self.share(c, Kind.CLOCK) > 0.5
+            c
+            for c in likely + beside
+            if self.share(c, Kind.CLOCK) > 0.5 and (c in likely or self.headers[c] not in words.EVENT)
         ]
-        self.claim(Use.CLOCK, sorted(clocks, key=lambda c: self.headers[c] not in words.CLOCK))
-        named = [
-            c for c in self.open_columns() if words.CLOCK.make_up(self.headers[c].split("(")[0]) and self.numbers[c]
-        ]
-        self.claim(Use.CLOCK, [c for c in named if 0 <= np.median(self.values(c)) <= 2400])
-        if self.having(Use.CLOCK) and not clocks:
-            self.claim(Use.MINUTE, [c for c in self.open_columns() if words.MINUTE.make_up(self.headers[c])])
+        self.claim(Use.CLOCK, clocks)
+        self.claim(Use.CLOCK, [c for c in named if self.numbers[c] and 0 <= np.median(self.values(c)) <= 2400])
+        if self.having(Use.CLOCK):
+            self.claim(
+                Use.MINUTE, [c for c in self.open_columns() if not clocks and words.MINUTE.make_up(self.headers[c])]
+            )
+            self.claim(
+                Use.MERIDIEM, [c for c in self.open_columns() if self.texts[c] and self._all_in(c, words.MERIDIEM)]
+            )
+
+    def _all_in(self, column: int, names: words.Words) -> bool:
+        return all(
+            names.make_up(self.sheet.text_of(code)) for code in np.unique(self.sheet.codes[self.rows, column]) if code
+        )
+
+    def set_aside_other_tables(self) -> None:
+        """Tables side by side each start with their own dates."""
+        for own in self.having(Use.TIME):
+            codes, alike = self.sheet.codes[self.rows], words.stem(self.headers[own])
+            others = [
+                c
+                for c in self.open_columns()
+                if words.stem(self.headers[c]) == alike != "" and self.share(c, *DATED) > 0.5
+            ]
+            starts = sorted([own, *others])
+            for start, stop in pairwise([*starts, self.sheet.width]):
+                for column in range(start, stop) if (codes[:, start] != codes[:, own]).any() else ():
+                    if column not in self.uses:
+                        self.uses[column] = Use.SKIP
+                        self.reasons[column] = "it is in a table with other times; mark those as the time to import it"
 
     def _dates_have_clocks(self) -> bool:
         for column in self.having(Use.TIME):
@@ -81,7 +115,7 @@ class ColumnGuesser:
 
     def find_sensor_columns(self) -> None:
         """In a file with one row per reading, the columns that say which sensor a row is from."""
-        time_parts = self.having(Use.TIME, Use.YEAR, Use.MONTH, Use.DAY, Use.CLOCK, Use.MINUTE)
+        time_parts = self.having(Use.TIME, Use.YEAR, Use.MONTH, Use.DAY, Use.CLOCK, Use.MINUTE, Use.MERIDIEM)
         if time_parts and len(self.all_rows) > 1 and not self.having(Use.SENSOR):
             self._choose_sensor_columns(time_parts)
         if self.having(Use.SENSOR):
@@ -89,48 +123,40 @@ class ColumnGuesser:
                 self.claim(use, [c for c in self.open_columns() if names.make_up(self.headers[c])])
 
     def _choose_sensor_columns(self, time_parts: list[int]) -> None:
-        sheet, everything = self.sheet, self.all_rows
-        worded = [
-            c for c in self.open_columns() if self.texts[c] > self.numbers[c] and self.filled[c] > 0.8 * len(everything)
-        ]
-        numbered = [
-            c for c in self.open_columns() if c not in worded and words.NUMBERED_SENSOR.make_up(self.headers[c])
-        ]
-        varying = [
-            c
-            for c in sorted(worded + numbered)
-            if 1 < len(np.unique(sheet.codes[everything, c])) <= max(len(everything) * 0.6, 12)
-        ]
-        if not varying:
+        rows, headers = self.all_rows, self.headers
+        free = [c for c in self.open_columns() if self.filled[c] and headers[c] not in words.PEOPLE]
+        worded = [c for c in free if self.texts[c] > max(self.numbers[c], 0.6 * len(rows))]
+        numbered = [c for c in free if c not in worded and words.NUMBERED_SENSOR.make_up(headers[c])]
+        if not worded and not numbered:
             return
-        named = [c for c in varying if c in numbered or self.headers[c] in words.SENSOR]
-        has_value = any(words.VALUE.make_up(self.headers[c]) for c in self.open_columns())
+        codes = {column: self.sheet.codes[rows, column] for column in (*time_parts, *worded, *numbered)}
+        for column in time_parts + numbered:  # what is written once stands for the rows under it
+            codes[column] = carry_down(codes[column], codes[column] == 0)
+        varying = [c for c in sorted(worded + numbered) if 1 < len(np.unique(codes[c])) <= max(0.6 * len(rows), 12)]
+        named = [c for c in varying if c in numbered or headers[c] in words.SENSOR]
 
         def repeats(columns: list[int]) -> int:
-            keys = np.zeros(len(everything), np.int64)
-            for column in time_parts + columns:
-                keys = np.unique(keys << 32 | sheet.codes[everything, column], return_inverse=True)[1]
-            return len(keys) - int(keys.max()) - 1
+            return len(rows) - int(group_rows([codes[column] for column in time_parts + columns], len(rows)).max()) - 1
 
-        # Dates written once a day leave the clock to repeat, which says nothing about sensors.
-        dated = self.filled[time_parts[0]] > 0.9 * len(everything)
-        left = repeats([]) if dated else 0
-        if left < 0.3 * len(everything):
+        if not varying or repeats([]) < 0.3 * len(rows):
+            has_value = any(words.VALUE.make_up(headers[c]) for c in self.open_columns())
             single = sum(self.numbers[c] > self.texts[c] for c in self.open_columns()) == 1
-            keys = [c for c in named if has_value or (single and c in worded and self.headers[c] in words.PROBE)]
+            keys = [c for c in named if has_value or (single and c in worded and headers[c] in words.PROBE)]
         else:
             keys = named
             for column in varying:
                 if column not in keys and repeats([*keys, column]) < 0.8 * repeats(keys):
                     keys = [*keys, column]
-        self.uses.update(dict.fromkeys(keys, Use.SENSOR))
+        # A store with one row of cables still has that number in its sensors' names.
+        self.uses.update(dict.fromkeys(keys + (numbered if set(keys) & set(numbered) else []), Use.SENSOR))
 
     def settle_the_rest(self) -> None:
         columns = self.open_columns()
         family = sum(
             bool(self.numbers[c]) and self.headers[c] not in words.SUMMARY and bool(self.headers[c]) for c in columns
         )
-        summaries = [c for c in columns if self.headers[c] in words.SUMMARY]
+        air = [c for c in columns if self.headers[c] in words.OUTSIDE or self.headers[c] in words.INSIDE]
+        summaries = [c for c in columns if self.headers[c] in words.SUMMARY and c not in air]
         stems = [words.stem(self.headers[c]) for c in columns if self.headers[c] and c not in summaries]
         one_family = family >= SENSOR_FAMILY and max(map(stems.count, set(stems))) >= 0.8 * family
         for column in columns:

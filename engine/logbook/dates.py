@@ -26,6 +26,7 @@ _CLOCK = re.compile(
     r"(?P<minute>\d\d)分?|(?= ?[AaPp]\.?[Mm]))"
     r"(?:[:.]?(?P<second>\d\d(?:[.,]\d+)?)秒?)?(?: ?(?P<meridiem>[AaPp])\.?[Mm]\.?)?(?: ?(?:h|hrs|Uhr)\b)?"
     r"(?: ?(?P<zone>(?:Z|UTC|GMT)?(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>\d\d))?$|Z$|UTC$|GMT$))?"
+    r"(?: [A-Z]{1,3}[DSE]T$)?"  # CST and the like mean different zones to different people: the plant's is used
 )
 
 
@@ -39,6 +40,8 @@ class WrittenTime(NamedTuple):
 
 def read_time(text: str) -> WrittenTime | None:
     """None if `text` is neither a date nor a clock time. 24:00 is the end of its day."""
+    if duration := re.fullmatch(r"PT(\d+)H(\d+)M([\d.]+)S", text):  # how OpenDocument keeps 24:00
+        text = "{}:{:0>2}:{:0>2}".format(*duration.groups())
     found = _CLOCK.search(text)
     if not found:
         days = _read_date(text)

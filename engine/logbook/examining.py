@@ -12,9 +12,11 @@ from engine.jobs import Job
 from engine.logbook.choices import Choices, shape_of
 from engine.logbook.findings import Findings, NotALogbook
 from engine.logbook.layout import Layout, find_layout
-from engine.logbook.logbook import Logbook, merge_repeats
+from engine.logbook.logbook import Logbook
+from engine.logbook.placing import merge_repeats
 from engine.logbook.sheet import Sheet
 from engine.logbook.understanding import understand
+from engine.logbook.words import numbered_asset
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,17 @@ def logbooks_in(examined: Sequence[Examined]) -> list[Logbook]:
     return logbooks
 
 
+def check_one_asset(logbooks: Sequence[Logbook]) -> None:
+    """Refuse to take the sheets of several silos for one."""
+    if len(named := sorted({numbered_asset(logbook.source) for logbook in logbooks} - {""})) > 1:
+        raise UserError(f"The file has sheets for {listed(named)}. Take them one at a time, with --sheet.")
+
+
 def combine(logbooks: Sequence[Logbook]) -> Logbook:
     """Sheets that continue one another, or hold other channels, as one logbook. The rest is the first one's."""
     if len(logbooks) == 1:
         return logbooks[0]
+    check_one_asset(logbooks)
     entries = {name_key(entry.channel.name): entry for logbook in logbooks for entry in logbook.entries}
     row_of = {key: row for row, key in enumerate(entries)}
     times = np.concatenate([logbook.times for logbook in logbooks])

@@ -13,7 +13,7 @@ from engine.core.files import read_bytes
 from engine.core.wording import listed
 from engine.jobs import Cancelled, Job
 from engine.logbook import workbook_formats
-from engine.logbook.cells import Percentage, UnsavedFormula
+from engine.logbook.cells import Quantity, UnsavedFormula
 from engine.logbook.sheet import Sheet, build_sheet, check_size
 from engine.logbook.text_files import read_text_file
 from engine.logbook.workbook_formats import Formats
@@ -29,6 +29,8 @@ def read_sheets(path: Path, job: Job, only: str | None = None) -> list[Sheet]:
     """Every visible sheet that holds something, or `only` the one of that name; a text file is one sheet."""
     job.report(f"Reading {path.name}")
     content = read_bytes(path, MOST_BYTES, "Split it into shorter periods.")
+    if content.startswith(b"SQLite format"):
+        raise UserError(f"{path.name} is a site or another database, not a logbook. Choose a workbook or a CSV file.")
     if content.startswith((_ZIP, _OLE)):
         sheets = _read_workbook(path.name, content, only, job)
     else:
@@ -50,7 +52,7 @@ def _read_workbook(name: str, content: bytes, only: str | None, job: Job) -> lis
                 if (s.name.lower() == only.lower() if only else s.visible == SheetVisibleEnum.Visible)
             ]
             if only and not wanted:
-                raise UserError(f"{name} has no sheet '{only}'. Choose {listed([s.name for s in sheets], 8)}.")
+                raise UserError(f"{name} has no sheet '{only}'. Choose {listed([s.name for s in sheets], 8, 'or')}.")
             return [_read_sheet(workbook, sheet, f"{name} [{sheet}]", formats_of(sheet), job) for sheet in wanted]
     except (UserError, Cancelled):
         raise
@@ -84,10 +86,9 @@ def _read_sheet(workbook: CalamineWorkbook, name: str, source: str, formats: For
 
 def _rows(cells: CalamineSheet, formats: Formats, height: int, width: int) -> Iterator[list[object]]:
     """Rows from A1, with the cells that their format changes."""
-    changed: dict[int, list[tuple[int, bool]]] = {}
-    for places, is_percent in ((formats.percent, True), (formats.unsaved, False)):
-        for row, column in places:
-            changed.setdefault(row, []).append((column, is_percent))
+    changed: dict[int, list[tuple[int, str]]] = {}
+    for (row, column), unit in (formats.units | dict.fromkeys(formats.unsaved, "")).items():
+        changed.setdefault(row, []).append((column, unit))
     margin = [""] * (cells.start[1] if cells.start else 0)
     stored: Iterator[Sequence[object]] = cells.iter_rows(preserve_errors=True) if cells.start else iter(())
     for row in range(height):
@@ -95,9 +96,9 @@ def _rows(cells: CalamineSheet, formats: Formats, height: int, width: int) -> It
         if formats.has_errors:
             values = [value.value if isinstance(value, CellError) else value for value in values]
         values += [""] * (width - len(values))
-        for column, is_percent in changed.get(row, ()):
-            if not is_percent:
+        for column, unit in changed.get(row, ()):
+            if not unit:
                 values[column] = UnsavedFormula()
             elif column < width and isinstance(value := values[column], float | int):
-                values[column] = Percentage(round(value * 100, 10))
+                values[column] = Quantity(round(value * (100 if unit == "%" else 1), 10), unit)
         yield values

@@ -13,6 +13,7 @@ from engine.core.wording import counted, listed
 from engine.logbook.sheet import MOST_COLUMNS, address
 
 WHOLE = -1
+MISFIT_UNIT = "its unit does not fit its channel"
 UNSAVED_FORMULA = "formula with no stored result; open the file in Excel and save it"
 
 

@@ -19,11 +19,12 @@ _SAMPLING = {"smp", "avg", "min", "max", "tot", "std", "wvc"}
 
 
 class Label(NamedTuple):
-    """`header` names the column. `unit` comes from a row of units, and `hint` from rows that the name did not need."""
+    """`header` names the column. `unit` comes from a row of units, and `hint` from rows above the name."""
 
     header: str
     unit: str = ""
     hint: str = ""
+    from_title: bool = False
 
 
 def parse_header_rows(text: str) -> tuple[int, ...]:
@@ -46,7 +47,9 @@ def find_header(sheet: Sheet, first_row: int, time_column: int) -> tuple[int, ..
     filled = sheet.kinds[:first_row] != Kind.BLANK
     rows: list[int] = []
     for row in np.flatnonzero(filled.any(axis=1))[::-1][:200].tolist():
-        if rows and (row < rows[0] - 1 or len(rows) == MOST_HEADER_ROWS):
+        # An empty row ends the header, unless the time column's label is still to come.
+        apart = rows and row < rows[0] - 1 and (filled[rows, time_column].any() or not filled[row, time_column])
+        if apart or len(rows) == MOST_HEADER_ROWS:
             break
         if not rows and _is_body_row(sheet, row, time_column):
             continue
@@ -70,7 +73,7 @@ def _labels_part_of(sheet: Sheet, row: int, time_column: int) -> bool:
     """Whether a row's only cell labels some columns, rather than being a title or a remark."""
     column = int(np.argmax(sheet.kinds[row] != Kind.BLANK))
     if column == time_column:
-        return bool(sheet.kinds[row + 1, column] == Kind.BLANK and sheet.kinds[row + 1].any())
+        return bool(sheet.kinds[row + 1 : row + 2].any() and not sheet.kinds[row + 1, column])
     return bool(sheet.kinds[row + 1 : row + 50, :column].any())
 
 
@@ -86,13 +89,21 @@ def read_labels(sheet: Sheet, rows: Sequence[int]) -> list[Label]:
             tiers.append(row)
     names = sheet.row_texts(tiers.pop()) if tiers else [""] * sheet.width
     hints = [""] * sheet.width
+    has_data = np.count_nonzero(sheet.kinds[max(rows, default=0) + 1 :][:1000], axis=0)
     for row in reversed(tiers):
         upper = _spread(sheet, row, names)
         repeated = max(Counter(filter(None, names)).values(), default=1) > 1
-        if repeated or any(own and not name for own, name in zip(sheet.row_texts(row), names, strict=True)):
+        if repeated or any(
+            own and used and not name for own, name, used in zip(sheet.row_texts(row), names, has_data, strict=True)
+        ):
             names = [f"{group} {name}".strip() for group, name in zip(upper, names, strict=True)]
         else:
             hints = [f"{group} {hint}".strip() for group, hint in zip(upper, hints, strict=True)]
+    title = " ".join(text for row in range(rows[0] if rows else 0)[-5:] for text in sheet.row_texts(row))
+    if re.search(r"[°º]F|℉|[Ff]ahrenheit|[Dd]eg ?F", title) and not re.search(r"[°º]C|℃|[Cc]elsius", title):
+        return [
+            Label(name, unit, hint or "(°F)", not hint) for name, unit, hint in zip(names, unit_row, hints, strict=True)
+        ]
     return list(map(Label, names, unit_row, hints))
 
 
@@ -105,7 +116,9 @@ def _lists_units(texts: Sequence[str]) -> bool:
     def is_unit(text: str) -> bool:
         return bool(units.known_unit(text) or re.fullmatch(r"-|[\[(].*[\])]|TS|RN|[Uu]nits?", text))
 
-    return _share(texts, is_unit) >= 0.5
+    return _share(texts, is_unit) >= 0.5 and not any(
+        re.fullmatch(r"\W*out\W*|[AB]", text, re.IGNORECASE) for text in texts
+    )
 
 
 def _unit_in(text: str) -> str:

@@ -32,6 +32,8 @@ class Layout:
 
 def find_layout(sheet: Sheet, choices: Choices) -> Layout:
     """Never fails: a sheet that is no logbook gets a layout with no time or no readings."""
+    if not sheet.kinds.any():
+        return Layout((), np.zeros(0, np.intp), [Label("")] * sheet.width, [Use.SKIP] * sheet.width, {})
     chosen = {column: use for column, use in choices.uses.items() if column < sheet.width}
     dating = [column for column, use in chosen.items() if use in (Use.TIME, Use.YEAR)]
     uses = {dating[0]: chosen[dating[0]]} if dating else _find_date(sheet, skip=list(chosen))
@@ -46,6 +48,7 @@ def find_layout(sheet: Sheet, choices: Choices) -> Layout:
     uses |= chosen
     reasons = {column: "you chose to skip it" for column, use in chosen.items() if use == Use.SKIP}
     guesser = ColumnGuesser(sheet, rows, labels, uses, reasons)
+    guesser.set_aside_other_tables()
     guesser.find_time_parts()
     guesser.find_sensor_columns()
     guesser.settle_the_rest()

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.core import clock, units
+from engine.core import units
 from engine.core.channels import OTHER, ROLES, Channel
 from engine.core.clock import Seconds
-from engine.core.readings import Indices, Mask, Quality, Readings, last_good_rows
+from engine.core.readings import Mask, Quality, Readings
 from engine.core.wording import counted
 from engine.logbook.findings import Findings
 from engine.logbook.layout import Layout
@@ -82,41 +82,3 @@ class Logbook:
         qualities = np.isnan(values).view(np.uint8)  # 1 is Quality.MISSING
         qualities[self.out_of_range.T] = Quality.OUT_OF_RANGE
         return Readings(tuple(channels), self.times, values, qualities)
-
-
-def place_in_time(wall: Seconds, offsets: Floats, zone: str, rows: Indices, findings: Findings) -> Seconds:
-    """UTC for rows in file order. An offset written in a row wins over the zone."""
-    backwards = slice(None, None, -1 if np.sign(np.diff(wall)).sum() < 0 else 1)
-    utc, ambiguous, nonexistent = (part[backwards] for part in clock.to_utc(wall[backwards], zone))
-    by_zone = np.isnan(offsets)
-    findings.note(f"this hour came twice in {zone}; the order of the rows decided", rows[ambiguous & by_zone])
-    findings.note(
-        f"this time did not exist in {zone}, as the clocks went forward; if the logger's did not, choose a fixed zone",
-        rows[nonexistent & by_zone],
-    )
-    return np.where(by_zone, utc, wall - np.nan_to_num(offsets).astype(np.int64))
-
-
-def merge_repeats(times: Seconds, values: Floats, rows: Indices, keep_differing: bool, findings: Findings) -> Indices:
-    """The rows to keep, in time order. Of rows that share a time, the last is kept and the others fill its blanks."""
-    order = np.argsort(times, kind="stable")
-    bounds = np.flatnonzero(np.r_[True, np.diff(times[order]) != 0, True])
-    keep = np.ones(len(order), bool)
-    copies, overruled, differing = [], [], []
-    for group in np.flatnonzero(np.diff(bounds) > 1):
-        members = order[bounds[group] : bounds[group + 1]]
-        block = values[:, members].T
-        merged = block[last_good_rows(block), np.arange(block.shape[1])]
-        clashes = ((block != merged) & ~np.isnan(block)).any(axis=1)
-        if clashes.any() and keep_differing:
-            differing += members.tolist()
-            continue
-        adds = (~np.isnan(block[:-1]) & np.isnan(block[-1])).any(axis=1)
-        overruled += members[clashes].tolist()
-        copies += members[:-1][~clashes[:-1] & ~adds].tolist()
-        values[:, members[-1]] = merged
-        keep[members[:-1]] = False
-    findings.skip("a later row has the same time and readings", rows[copies])
-    findings.skip("a later row has the same time and other readings; those were kept", rows[overruled])
-    findings.note("the same time twice, with different readings", rows[differing])
-    return order[keep[order]]

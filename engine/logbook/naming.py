@@ -11,7 +11,8 @@ from engine.core.errors import UserError
 from engine.core.readings import Indices
 from engine.logbook import roles
 from engine.logbook.choices import ChannelChoice, Choices
-from engine.logbook.findings import Findings
+from engine.logbook.findings import MISFIT_UNIT, Findings
+from engine.logbook.header_units import find_unit, renamed_to
 from engine.logbook.headers import Label
 from engine.logbook.logbook import Entry
 from engine.logbook.long_form import Grid
@@ -38,7 +39,7 @@ def name_channels(sheet: Sheet, grid: Grid, choices: Choices, findings: Findings
             if units.convertible(unit, entry.file_unit):
                 values[cells] = units.convert(values[cells], unit, entry.file_unit)
             else:
-                findings.skip("its unit does not fit its column", grid.origins[index, cells], entry.column)
+                findings.skip(MISFIT_UNIT, grid.origins[index, cells], entry.column)
                 values[cells] = np.nan
         if entry.file_unit != entry.channel.unit:
             values[:] = np.round(units.convert(values, entry.file_unit, entry.channel.unit), 6)
@@ -52,7 +53,7 @@ def name_channels(sheet: Sheet, grid: Grid, choices: Choices, findings: Findings
 def _distinct(grid: Grid) -> list[Label]:
     """Columns with no header, or the same one, are told apart by their letters."""
     headers = [label.header for label in grid.labels]
-    keys = [name_key(roles.renamed_to(header, units.metric_unit(roles.find_unit(header)[0]))) for header in headers]
+    keys = [name_key(renamed_to(header, units.metric_unit(find_unit(header)[0]))) for header in headers]
     counts, labels = Counter(keys), list(grid.labels)
     for index, (header, key) in enumerate(zip(headers, keys, strict=True)):
         if not header or counts[key] > 1:
@@ -73,7 +74,7 @@ def _typed_units(sheet: Sheet, origins: Indices, column: int, values: Floats) ->
 
 
 def _with_typed_unit(label: Label, typed: dict[str, Indices]) -> Label:
-    if not typed or label.unit or roles.find_unit(label.header)[0]:
+    if not typed or label.unit or find_unit(label.header)[0]:
         return label
     return label._replace(unit=max(typed, key=lambda unit: len(typed[unit])))
 
@@ -92,7 +93,7 @@ def _chosen(entry: Entry, choice: ChannelChoice) -> Entry:
     file_unit = (entry.file_unit if choice.unit is None else choice.unit) or ROLES[role].unit
     check_unit_fits(entry.header, role, file_unit)
     unit = units.metric_unit(file_unit)
-    name = choice.name or (roles.renamed_to(entry.header, unit) if unit != file_unit else entry.header)
+    name = choice.name or (renamed_to(entry.header, unit) if unit != file_unit else entry.header)
     x, y, z, height = choice.position or guess.position
     channel = replace(guess, name=name[:LONGEST_NAME], role=role, unit=unit, x=x, y=y, z=z, height=height)
     return replace(entry, file_unit=file_unit, channel=channel, skipped=choice.skip)

@@ -63,7 +63,7 @@ class NumberReader:
 
     @cached_property
     def _sheet_mark(self) -> str:
-        kinds = self._sheet.kinds.take(self._rows[:2000], 0).take(self._columns, 1)
+        kinds = self._sheet.kinds.take(self._rows[:2000], 0)
         return _commoner_mark(np.bincount(kinds.ravel(), minlength=len(Kind)))
 
 

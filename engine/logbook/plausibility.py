@@ -1,67 +1,119 @@
-"""Values that are numbers but not readings."""
+"""Values and dates that can be read, but not believed."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from engine.core import units
+from engine.core import clock, units
 from engine.core.channels import GRAIN, OTHER, ROLES
 from engine.core.clock import Seconds
 from engine.core.readings import Indices, Mask
+from engine.logbook import words
 from engine.logbook.cells import Kind
 from engine.logbook.choices import Choices
 from engine.logbook.findings import Findings, NotALogbook
+from engine.logbook.header_units import find_unit
 from engine.logbook.logbook import Entry
 from engine.logbook.numeric_times import Floats
 from engine.logbook.sheet import Sheet
+from engine.logbook.times import FAR_OFF
 
 # What loggers and probes write when they have no reading.
-NO_READING = (-127, -99, -99.9, -99.99, -999, -999.9, -6999, -7999, -9999, -3276.8, -32768, 3276.7, 6553.5, 999, 999.9)
-NO_READING_ANYWHERE = (-9999, -99999)
-MOSTLY = 0.75
+NO_READING = (
+    -127,
+    -99,
+    -99.9,
+    -99.99,
+    -999,
+    -999.9,
+    -6999,
+    -7999,
+    -9999,
+    -99999,
+    -3276.8,
+    -32768,
+    3276.7,
+    6553.5,
+    999,
+    999.9,
+)
+WRONG_SCALE = 0.25
+ROWS_JUDGED = 15
 FEWEST_ZEROS = 5
 HOTTEST_USUAL_GRAIN = 50
 
 
 def screen(
-    entries: list[Entry], values: Floats, origins: Indices, choices: Choices, findings: Findings
+    entries: list[Entry], values: Floats, origins: Indices, times: Seconds, choices: Choices, findings: Findings
 ) -> tuple[list[Entry], Mask]:
     """Blank, in place, what no working sensor of its role can read, and say which values those were.
 
-    Where much of a role's data is out of range, the scale is wrong rather than the sensor, and the values stay.
+    If much of a role's data is out of range from the start, the scale is wrong rather than a sensor, and the values
+    stay. Only the first rows decide that, so that later rows cannot change a forecast.
     """
-    faulty = np.zeros(values.shape, bool)
+    entries, faulty = list(entries), np.zeros(values.shape, bool)
+    first = np.argsort(times, kind="stable")[:ROWS_JUDGED]
     outside: dict[int, Mask] = {}
-    tally = {role: [0, 0] for role in ROLES}
+    wrong: Counter[str] = Counter()
+    judged: Counter[str] = Counter()
     for index, entry in enumerate(entries):
-        role, column = ROLES[entry.channel.role], values[index]
-        if entry.channel.role == OTHER:
-            faulty[index] = np.isin(column, NO_READING_ANYWHERE)
-            continue
-        low, high = (units.convert(limit, role.unit, entry.channel.unit) for limit in (role.lowest, role.highest))
-        if (beyond := (column < low) | (column > high)).any():
-            written = np.round(units.convert(column[beyond], entry.channel.unit, entry.file_unit), 2)
-            faulty[index, beyond] = np.isin(written, NO_READING + NO_READING_ANYWHERE) | (written >= 9999)
-            outside[index] = beyond & ~faulty[index]
-            tally[entry.channel.role][0] += int(outside[index].sum())
-        tally[entry.channel.role][1] += int(np.count_nonzero(column == column))
-    entries = list(entries)
-    for index, beyond in outside.items():
-        entry = entries[index]
-        wrong, total = tally[entry.channel.role]
-        if wrong <= max((1 - MOSTLY) * total, 1):
-            faulty[index] |= beyond
-        elif ROLES[entry.channel.role].asset_kind == "weather" and entry.header not in choices.channels:
+        faulty[index], beyond = _impossible(entry, values[index])
+        if _merely_named_like_weather(entry, choices) and beyond.sum() > WRONG_SCALE * np.count_nonzero(
+            ~np.isnan(values[index])
+        ):
             entries[index] = replace(entry, file_unit="", channel=replace(entry.channel, role=OTHER, unit=""))
             findings.note("it is named like weather but is on another scale, such as tenths", columns=entry.column)
+            continue
+        outside |= {index: beyond} if beyond.any() else {}
+        wrong[entry.channel.role] += int(beyond[first].sum())
+        judged[entry.channel.role] += int(np.count_nonzero(~np.isnan(values[index, first])))
+    for index, beyond in outside.items():
+        role = entries[index].channel.role
+        if wrong[role] <= max(WRONG_SCALE * judged[role], 1):
+            faulty[index] |= beyond
         else:
-            label = ROLES[entry.channel.role].label.lower()
-            findings.note(f"many values are impossible for {label}; check the unit and role", columns=entry.column)
+            reason = f"many values are impossible for {ROLES[role].label.lower()}; check the unit and role"
+            findings.note(reason, columns=entries[index].column)
     for index in np.flatnonzero(faulty.any(axis=1)).tolist():
         findings.skip("no working sensor reads this value", origins[index, faulty[index]], entries[index].column)
         values[index, faulty[index]] = np.nan
     _note_likely_units(entries, values, findings)
     return entries, faulty
+
+
+def _impossible(entry: Entry, values: Floats) -> tuple[Mask, Mask]:
+    """The fault codes, and the other values outside the role's range."""
+    role, unit = ROLES[entry.channel.role], entry.channel.unit
+    unknown = entry.channel.role == OTHER
+    low, high = (
+        (-60, np.inf) if unknown else (units.convert(end, role.unit, unit) for end in (role.lowest, role.highest))
+    )
+    beyond, codes = (values < low) | (values > high), np.zeros(len(values), bool)
+    if beyond.any():
+        written = np.round(units.convert(values[beyond], unit, entry.file_unit), 2)
+        codes[beyond] = np.isin(written, NO_READING) | (written >= 9999)
+        if unknown:  # for all we know, -127 is real if other values go as low
+            codes &= (values <= -9999) | (codes == beyond).all()
+            beyond[:] = False
+    return codes, beyond & ~codes
+
+
+def _merely_named_like_weather(entry: Entry, choices: Choices) -> bool:
+    guessed = (
+        entry.header not in choices.channels and entry.header not in words.OUTSIDE and not find_unit(entry.header)[0]
+    )
+    return guessed and ROLES[entry.channel.role].asset_kind == "weather"
+
+
+def far_from_neighbours(wall: Floats) -> Mask:
+    """Rows of an orderly file that are a year or so from both neighbours; the last, if that is in the future."""
+    lone, steps = np.zeros(len(wall), bool), np.diff(wall)
+    if len(wall) > 4 and max((steps >= 0).mean(), (steps <= 0).mean()) > 0.7:
+        before, own, after = wall[:-2], wall[1:-1], wall[2:]
+        lone[1:-1] = (np.minimum(abs(own - before), abs(own - after)) > FAR_OFF) & (abs(after - before) < FAR_OFF / 2)
+        lone[-1] = steps[-1] > FAR_OFF > abs(steps[-2]) and wall[-1] > clock.now() + clock.DAY
+    return lone
 
 
 def _note_likely_units(entries: list[Entry], values: Floats, findings: Findings) -> None:

@@ -161,6 +161,19 @@ def check_size(source: str, rows: int, columns: int) -> None:
         )
 
 
+def carry_down(values: NDArray[Any], blank: Mask) -> NDArray[Any]:
+    """Blank rows take the value above. One that could not be read is never bridged."""
+    return values[np.maximum.accumulate(np.where(blank, 0, np.arange(len(values))))]
+
+
+def group_rows(columns: Sequence[NDArray[np.int32]], count: int) -> NDArray[np.int64]:
+    """Number the rows so that those with the same codes in all these columns share a number."""
+    groups = np.zeros(count, np.int64)
+    for codes in columns:
+        groups = np.unique(groups << 32 | codes, return_inverse=True)[1]
+    return groups
+
+
 def column_letters(column: int) -> str:
     higher, last = divmod(column, 26)
     return (column_letters(higher - 1) if higher else "") + chr(ord("A") + last)

@@ -19,7 +19,8 @@ SAMPLE_CHARACTERS = 200_000
 
 
 def read_text_file(source: str, content: bytes, job: Job) -> Sheet:
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=0.5).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=0.5)
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None:
         raise UserError(f"{source} is not a workbook or a text file that can be read. Save it as .xlsx or CSV UTF-8.")
     text = io.TextIOWrapper(

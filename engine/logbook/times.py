@@ -1,5 +1,6 @@
 """The time of each row, with one format chosen for the whole column."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from engine.logbook.dates import ORDERS, month_number
 from engine.logbook.findings import Findings, NotALogbook
 from engine.logbook.layout import Layout
 from engine.logbook.numeric_times import Floats
-from engine.logbook.sheet import Sheet, address
+from engine.logbook.sheet import Sheet, address, carry_down
 
 ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
 TYPO_SHARE = 0.02
@@ -45,30 +46,36 @@ def read_times(sheet: Sheet, layout: Layout, series: Indices, choices: Choices, 
         clock = _read_clocks(sheet, rows, clocks[0])
         for minutes in layout.columns(Use.MINUTE):
             clock += 60 * sheet.numbers(rows, minutes)
+        for column in layout.columns(Use.MERIDIEM):
+            codes, code_of = np.unique(sheet.codes[rows, column], return_inverse=True)
+            halves = np.array([sheet.text_of(code)[:1].lower() for code in codes.tolist()])[code_of]
+            clock = np.where(halves == "", clock, clock % (12 * HOUR) + 12 * HOUR * np.isin(halves, ("p", "下")))
         style += ", with the clock in its own column"
     else:
         # Some keep date and clock in one column, and write the date only when it changes.
         bare = sheet.holds([Kind.CLOCK], rows, dates[0]) if dates else undated
         clock[bare] = sheet.numbers(rows[bare], dates[0]) if dates else 0
         undated = bare | (undated & (series.max(initial=0) > 0))
-        clock = _carry_down(clock, undated & ~bare)
-    day = _carry_down(day, undated)
+        clock = carry_down(clock, undated & ~bare)
+    day = carry_down(day, undated)
     clock[clock > 2 * DAY] = np.nan
     wall = day * DAY + clock
     if choices.night_shift:
         late = _past_midnight(day, wall, series)
         wall += late * DAY
         findings.note("after midnight under the previous date, so read as the next day", rows[late > 0])
+    _note_backward_steps(wall, series, rows, findings)
     return RowTimes(wall, times.offsets, style, times.order)
 
 
-def far_from_neighbours(wall: Floats) -> Mask:
-    """Rows of an orderly file whose date is a year or so from the rows on both sides: a slip of the pen."""
-    lone = np.zeros(len(wall), bool)
-    if len(wall) > 4 and max((np.diff(wall) >= 0).mean(), (np.diff(wall) <= 0).mean()) > 0.7:
-        before, own, after = wall[:-2], wall[1:-1], wall[2:]
-        lone[1:-1] = (np.minimum(abs(own - before), abs(own - after)) > FAR_OFF) & (abs(after - before) < FAR_OFF / 2)
-    return lone
+def _note_backward_steps(wall: Floats, series: Indices, rows: Indices, findings: Findings) -> None:
+    """Against the run of the file by more than a change of the clocks: a slip, or afternoon hours with no PM."""
+    known = ~np.isnan(wall)
+    steps = np.diff(wall[known])
+    direction = np.sign(np.sign(steps).sum()) or 1
+    if not series.any():
+        reason = "out of order in time; check the date, and that afternoon times are 13:00 or PM"
+        findings.note(reason, rows[known][1:][direction * steps < -HOUR])
 
 
 def _read_dates(sheet: Sheet, layout: Layout, column: int, choices: Choices, findings: Findings) -> RowTimes:
@@ -161,11 +168,7 @@ def _join_parts(sheet: Sheet, layout: Layout) -> RowTimes:
     rows, ones = layout.rows, np.ones(len(layout.rows))
     years, months, days = (layout.columns(use) for use in (Use.YEAR, Use.MONTH, Use.DAY))
     if not years or not days:
-        clocks = sheet.holds([Kind.CLOCK], rows).any()
-        raise NotALogbook(
-            f"{sheet.source} has {'clock times but no dates' if clocks else 'no column of dates'}. A logbook needs a "
-            "column of dates, such as 2026-03-31 14:00, with one row per reading time. Add one, or mark it as the time."
-        )
+        raise _no_dates(sheet, layout)
     year, day = sheet.numbers(rows, years[0]), sheet.numbers(rows, days[0])
     if months:
         month = sheet.numbers(rows, months[0])
@@ -179,6 +182,18 @@ def _join_parts(sheet: Sheet, layout: Layout) -> RowTimes:
     return RowTimes(np.round(since_1970 * DAY), ones * np.nan, "year and day in their own columns")
 
 
+def _no_dates(sheet: Sheet, layout: Layout) -> NotALogbook:
+    texts = [sheet.text(row, column) for row in layout.rows[:3] for column in range(min(sheet.width, 3))]
+    if any(re.fullmatch(r"\d\d?[-/ ](?:\d\d?|[A-Za-z]{3,9})(?: \d+:\d+)?", text) for text in texts):
+        lack = "dates with no year"
+    else:
+        lack = "clock times but no dates" if sheet.holds([Kind.CLOCK], layout.rows).any() else "no column of dates"
+    return NotALogbook(
+        f"{sheet.source} has {lack}. A logbook needs whole dates, such as 2026-03-31 14:00, running down a column. "
+        "Add them, or mark their column as the time."
+    )
+
+
 def _read_clocks(sheet: Sheet, rows: Indices, column: int) -> Floats:
     numbers = sheet.numbers(rows, column)
     clock = np.where(sheet.holds([Kind.CLOCK], rows, column), numbers, np.nan)
@@ -187,17 +202,12 @@ def _read_clocks(sheet: Sheet, rows: Indices, column: int) -> Floats:
     return clock
 
 
-def _carry_down(values: Floats, blank: Mask) -> Floats:
-    """Blank rows take the value above. One that could not be read is never bridged."""
-    return values[np.maximum.accumulate(np.where(blank, 0, np.arange(len(values))))]
-
-
 def _past_midnight(day: Floats, wall: Floats, series: Indices) -> Indices:
     """Days to add where the clock wraps round under one date, provided that the next date is not overtaken."""
     extra = np.zeros(len(wall), np.intp)
     order = np.flatnonzero(~np.isnan(wall))
     order = order[np.argsort(series[order], kind="stable")]
-    if np.sign(np.diff(wall[order])).sum() < 0:
+    if (np.sign(np.diff(day[order])).sum() or np.sign(np.diff(wall[order])).sum()) < 0:
         order = order[::-1]
     times, sensors = wall[order], series[order]
     same = (np.diff(day[order]) == 0) & (np.diff(sensors) == 0)

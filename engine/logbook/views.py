@@ -24,6 +24,7 @@ USE_NAMES = {
     Use.MONTH: "Month",
     Use.DAY: "Day",
     Use.MINUTE: "Minute",
+    Use.MERIDIEM: "AM or PM",
     Use.SENSOR: "Which sensor the row is from",
     Use.UNIT: "The row's unit",
     Use.VALIDITY: "Whether the row is valid",

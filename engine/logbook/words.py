@@ -32,7 +32,7 @@ class Words:
 
 
 TIME = Words("time time_stamp date date_time data datum zeit* uhrzeit fecha hora heure ts 时间 日期 时刻 дата время")
-CLOCK = Words("time clock hour hours hr hhmm zeit uhrzeit heure hora ora uur tijd 时间 时刻 时 время")
+CLOCK = Words("time clock hour hr hhmm zeit uhrzeit heure hora ora uur tijd 时间 时刻 时 время")
 YEAR = Words("year yr yyyy jahr annee ano 年")
 MONTH = Words("month mon mo monat mois mes 月")
 DAY = Words("day dd doy day_of_year julian_day tag jour dia 日")
@@ -53,6 +53,24 @@ VALIDITY = Words("validity valid quality status")
 SUMMARY = Words("max* min minimum avg average mean total median 最高 最低 平均 合计")
 PROBE = Words("sensor* tag tag_name var_name variable channel point probe parameter 测点 传感器")
 REMARK = Words("remark* note* comment* bemerkung* observa* 备注")
+EVENT = Words("on off start* stop* end run* duration fan* ein aus")
+MERIDIEM = Words("a_m p_m 上午 下午")
+PEOPLE = Words("operator* shift* by initials signed crew staff user who weather remark* note* comment* 班 人")
+TEMPERATURE = Words("temp* [a-z]*temperatu* t tem tavg tmax tmin tair 温 температур")
+HUMIDITY = Words("rh rhu rhavg humid* [a-z]*feuchtigkeit luftfeuchte humedad umidade 湿度 仓湿 外湿 气湿")
+MOISTURE = Words("moisture mc mcdb mcwb feuchte 水分 含水")
+OUTSIDE = Words("outside outdoor* ambient external weather aussen* exter* 外 气温 气湿 环境")
+INSIDE = Words("inside headspace warehouse roof innen* 仓温 仓湿 仓内")
+
+_NUMBERED_ASSET = re.compile(
+    r"(?<![a-z])(silo|bin|store|warehouse|dryer|plot)[ _#-]*(\d{1,3})(?!\d)|\d+号仓", re.IGNORECASE
+)
+
+
+def numbered_asset(text: str) -> str:
+    """'Silo 3', if the text names one; the last, if it names several."""
+    found = [f"{one[1].title()} {one[2]}" if one[1] else one[0] for one in _NUMBERED_ASSET.finditer(text)]
+    return found[-1] if found else ""
 
 
 def stem(header: str) -> str:

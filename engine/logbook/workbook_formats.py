@@ -1,4 +1,4 @@
-"""What calamine does not tell about a workbook: percent formats, formulas with no result, and the date system."""
+"""What calamine does not tell: formats that change a number, formulas with no result, and the date system."""
 
 import io
 import posixpath
@@ -26,14 +26,16 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 class Formats:
     counts_from_1904: bool = False
     has_errors: bool = True
-    percent: list[Place] = field(default_factory=list)
+    units: dict[Place, str] = field(default_factory=dict)
     unsaved: list[Place] = field(default_factory=list)
     merged: list[Area] = field(default_factory=list)
 
 
-def scales_by_100(number_format: str) -> bool:
-    """A quoted or escaped percent sign is only printed."""
-    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", number_format)
+def unit_shown(number_format: str) -> str:
+    """'%' if the format multiplies by 100 (a quoted or escaped sign is only printed), '°F', or nothing that matters."""
+    if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", number_format):
+        return "%"
+    return "°F" if re.search(r"[°º] ?F|℉", re.sub(r'["\\]', "", number_format)) else ""
 
 
 def xlsx_formats(archive: ZipFile, sheet_name: str, source: str, job: Job) -> Formats:
@@ -41,8 +43,7 @@ def xlsx_formats(archive: ZipFile, sheet_name: str, source: str, job: Job) -> Fo
     workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     formats = Formats(any(entry.get("date1904") in ("1", "true") for entry in workbook.iterfind("{*}workbookPr")))
     formats.has_errors = False
-    styles = b"|".join(_percent_styles(archive))
-    percent_cell = re.compile(rb' s="(?:%s)"' % styles) if styles else None
+    styled = {unit: re.compile(rb' s="(?:%s)"' % b"|".join(ids)) for unit, ids in _unit_styles(archive).items()}
     oversize = None
     for chunk in _whole_rows(archive, _sheet_part(archive, workbook, sheet_name)):
         job.check()
@@ -51,8 +52,8 @@ def xlsx_formats(archive: ZipFile, sheet_name: str, source: str, job: Job) -> Fo
         if oversize:
             _check_extent(chunk, source)
         formats.has_errors |= b'"e"' in chunk
-        if percent_cell:
-            formats.percent += [place for _, place in _cells_matching(percent_cell, chunk)]
+        for unit, pattern in styled.items():
+            formats.units |= {place: unit for _, place in _cells_matching(pattern, chunk)}
         if b"f>" in chunk or b"f " in chunk:
             formats.unsaved += [place for tag, place in _cells_matching(_NO_RESULT, chunk) if b't="str"' not in tag]
         if b"mergeCell " in chunk:
@@ -65,17 +66,14 @@ def xls_formats(content: bytes) -> dict[str, Formats]:
     import xlrd
 
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, logfile=io.StringIO(), ragged_rows=True)
-    percent = {
-        index
-        for index, style in enumerate(book.xf_list)
-        if style.format_key in book.format_map and scales_by_100(book.format_map[style.format_key].format_str or "")
-    }
+    codes = {key: entry.format_str or "" for key, entry in book.format_map.items()}
+    unit_of = [unit_shown(codes.get(style.format_key, "")) for style in book.xf_list]
     found = {}
     for sheet in book.sheets():
-        places = ((row, column) for row in range(sheet.nrows if percent else 0) for column in range(sheet.row_len(row)))
+        places = ((row, column) for row in range(sheet.nrows * any(unit_of)) for column in range(sheet.row_len(row)))
         found[sheet.name] = Formats(
             counts_from_1904=book.datemode == 1,
-            percent=[place for place in places if sheet.cell_xf_index(*place) in percent],
+            units={place: unit for place in places if (unit := unit_of[sheet.cell_xf_index(*place)])},
             merged=[((top, left), (bottom - 1, right - 1)) for top, bottom, left, right in sheet.merged_cells],
         )
     return found
@@ -108,24 +106,27 @@ def _add_ods_row(formats: Formats, row: ElementTree.Element, rows: range) -> Non
         value_type, formula = cell.get(f"{_OFFICE}value-type"), cell.get(f"{_TABLE}formula")
         if value_type or formula:
             check_size("The workbook", rows.stop, columns.stop)
-        if value_type == "percentage" or (formula and not value_type and not len(cell)):
-            (formats.percent if value_type else formats.unsaved).extend((r, c) for r in rows for c in columns)
+            places = ((r, c) for r in rows for c in columns)
+            if value_type == "percentage" or (value_type == "float" and "".join(cell.itertext()).endswith("°F")):
+                formats.units |= dict.fromkeys(places, "°F" if value_type == "float" else "%")
+            elif not value_type and not len(cell):
+                formats.unsaved += places
         if across := cell.get(f"{_TABLE}number-columns-spanned"):
             down = int(cell.get(f"{_TABLE}number-rows-spanned", 1))
             formats.merged.append(((rows[0], columns[0]), (rows[0] + down - 1, columns[0] + int(across) - 1)))
 
 
-def _percent_styles(archive: ZipFile) -> list[bytes]:
-    if "xl/styles.xml" not in archive.namelist():
-        return []
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    custom = styles.iterfind("{*}numFmts/{*}numFmt")
-    percent = {
-        *BUILT_IN_PERCENT,
-        *(code.get("numFmtId") for code in custom if scales_by_100(code.get("formatCode", ""))),
-    }
-    cell_styles = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-    return [b"%d" % index for index, style in cell_styles if style.get("numFmtId") in percent]
+def _unit_styles(archive: ZipFile) -> dict[str, list[bytes]]:
+    """The numbers of the cell styles that show each unit."""
+    found: dict[str, list[bytes]] = {}
+    if "xl/styles.xml" in archive.namelist():
+        styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+        custom = {code.get("numFmtId"): code.get("formatCode", "") for code in styles.iterfind("{*}numFmts/{*}numFmt")}
+        for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
+            number = style.get("numFmtId")
+            if unit := "%" if number in BUILT_IN_PERCENT else unit_shown(custom.get(number, "")):
+                found.setdefault(unit, []).append(b"%d" % index)
+    return found
 
 
 def _sheet_part(archive: ZipFile, workbook: ElementTree.Element, name: str) -> str:

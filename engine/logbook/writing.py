@@ -10,8 +10,8 @@ from engine.core.clock import iso_times
 from engine.core.display import Display
 from engine.core.files import csv_file, replacing
 from engine.jobs import Job
+from engine.logbook.header_units import shown_name
 from engine.logbook.logbook import Logbook
-from engine.logbook.roles import shown_name
 
 VALUES_AT_ONCE = 200_000
 

@@ -10,7 +10,7 @@ from engine.core.clock import DAY, HOUR, MINUTE, span_words
 from engine.core.display import Display
 from engine.core.figures import SERIES_COLOURS, Cell, Chart, Column, Series, Table
 from engine.core.readings import Readings, as_written, last_good_rows, mean_of_good
-from engine.logbook.roles import shown_name
+from engine.logbook.header_units import shown_name
 
 MOST_CELLS_LISTED = 1_000_000
 THINNING_STEPS = (10 * MINUTE, HOUR, 4 * HOUR, DAY, 7 * DAY, 30 * DAY)

@@ -42,6 +42,6 @@ def typed_delivery(
     for finding in examined.logbook.findings.entries:
         row, column = int(finding.rows[0]), int(finding.columns[0])
         if finding.reason != "marked as no reading" and (finding.skipped or "impossible" in finding.reason):
-            where = [f"row {row}"] * (row != WHOLE) + [channels[column - 1].name] * (column > 0)
+            where = [f"row {row}"] * (row != WHOLE) + ([channels[column - 1].name] if column > 0 else [])
             raise UserError(f"Check {', '.join(where)}: {finding.reason}. Nothing was saved.")
     return Delivery(examined, asset.name, replace_stored=replace_stored, remember=False)

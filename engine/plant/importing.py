@@ -2,26 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 from sqlalchemy import Connection
 
-from engine.core.channels import LONGEST_NAME, name_key
+from engine.core.channels import LONGEST_NAME, OTHER, Channel, name_key
 from engine.core.readings import Readings
 from engine.jobs import Job
 from engine.logbook.choices import Choices, shape_of
 from engine.logbook.examining import Examined
 from engine.logbook.sheet import Sheet
+from engine.logbook.words import numbered_asset
 from engine.site import assets, batches, settings
 from engine.site.assets import Asset
 from engine.site.batches import Outcome
 from engine.site.database import Site
-
-_NUMBERED_ASSET = re.compile(
-    r"(?<![a-z])(silo|bin|store|warehouse|dryer|plot)[ _#-]*(\d{1,3})(?!\d)|\d+号仓", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,7 @@ class Delivery:
     kind: str = ""
     replace_stored: bool = False
     corrected_cells: int = 0
+    corrected_roles: bool = False
     remember: bool = True
 
 
@@ -62,15 +60,16 @@ def _deliver(connection: Connection, delivery: Delivery, job: Job) -> Outcome:
         settings.remember_mapping(connection, shape_of(examined.sheet), choices)
 
     def add(name: str) -> Outcome:
-        return batches.add_batch(
-            connection, Asset(name, delivery.kind or logbook.asset_kind), source, readings, delivery.replace_stored, job
-        )
+        asset = Asset(name, delivery.kind or logbook.asset_kind)
+        outcome = batches.add_batch(connection, asset, source, readings, delivery.replace_stored, job)
+        _teach_channels(connection, outcome, readings, delivery.corrected_roles)
+        return outcome
 
     if delivery.asset:
         return add(delivery.asset)
     existing = assets.load_assets(connection)
-    for numbered in list(_NUMBERED_ASSET.finditer(logbook.source))[-1:]:
-        return add(f"{numbered[1].title()} {numbered[2]}" if numbered[1] else numbered[0])
+    if numbered := numbered_asset(logbook.source):
+        return add(numbered)
     if continued := _only_asset_like(existing, readings):
         # The same sensors' names, but other readings at the same times, mean another silo.
         attempt = connection.begin_nested()
@@ -80,6 +79,18 @@ def _deliver(connection: Connection, delivery: Delivery, job: Job) -> Outcome:
             return outcome
         attempt.rollback()
     return add(_new_name(existing, logbook.source))
+
+
+def _teach_channels(connection: Connection, outcome: Outcome, readings: Readings, corrected_roles: bool) -> None:
+    """Stored channels take a position that they lacked, and a role that they lacked if the user has just given it."""
+    taught: dict[int | None, Channel] = {}
+    for stored, offered in zip(outcome.channels, readings.channels, strict=True):
+        new = stored if stored.place else replace(stored, x=offered.x, y=offered.y, z=offered.z, height=offered.height)
+        if corrected_roles and stored.role == OTHER != offered.role and stored.unit in ("", offered.unit):
+            new = replace(new, role=offered.role, unit=offered.unit)
+        taught |= {stored.id: new} if new != stored else {}
+    if taught and (asset := assets.named(assets.load_assets(connection), outcome.asset)):
+        assets.update_channels(connection, asset, [taught.get(channel.id, channel) for channel in asset.channels])
 
 
 def _only_asset_like(existing: Sequence[Asset], readings: Readings) -> Asset | None:

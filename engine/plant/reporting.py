@@ -63,7 +63,9 @@ def export_report(site: Site, scope: Scope, display: Display, target: Path, run:
 def build_report(site: Site, scope: Scope, display: Display, with_data: bool, run: Runner, job: Job) -> Report:
     """`with_data` adds the long tables that only a workbook has room for."""
     first, last = scope.period(display.zone)
-    chosen = [assets.find_asset(site, name) for name in scope.asset_names] or assets.list_assets(site)
+    chosen = list(dict.fromkeys(assets.find_asset(site, name) for name in scope.asset_names)) or assets.list_assets(
+        site
+    )
     sections, times = [], []
     for number, asset in enumerate(chosen):
         job.report(f"Reporting on {asset.name}", number / len(chosen))
@@ -85,9 +87,7 @@ def build_report(site: Site, scope: Scope, display: Display, with_data: bool, ru
                 section, readings.columns([c for c, one in enumerate(readings.channels) if one.role != GRAIN]), display
             )
         else:
-            section.attention.append(
-                Notice("note", f"Last read {display.time(times[-1])}. No limits are checked here.")
-            )
+            section.attention.append(_unchecked(asset, times[-1], display))
             _add_channels(section, readings, display)
         if with_data:
             table, note = channel_views.readings_table(readings, display)
@@ -97,6 +97,13 @@ def build_report(site: Site, scope: Scope, display: Display, with_data: bool, ru
         raise UserError(f"{site.name} has no readings in this period. Import a logbook, or choose another period.")
     start, end = (first if scope.first_day else min(times)), (last if scope.last_day else max(times))
     return Report(site.name, start, end, clock.now(), display, sections)
+
+
+def _unchecked(asset: Asset, last: int, display: Display) -> Notice:
+    if asset.kind == "silo":
+        cure = "give its sensors that role under Site > Assets and channels"
+        return Notice("warning", f"No limit was checked, as there are no grain temperatures in this period; {cure}.")
+    return Notice("note", f"Last read {display.time(last)}. Limits are checked only in silos.")
 
 
 def _coverage(site: Site, asset: Asset, readings: Readings, cut_short: bool, display: Display) -> str:

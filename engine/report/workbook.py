@@ -144,6 +144,7 @@ class _Summary:
                 ((LEVEL_WORDS[notice.level], level), (title, wrapped), (notice.text, wrapped))
             ):
                 self.sheet.write_string(self._row, column, text, look)
+            self.sheet.set_row(self._row, 15 * (max(len(notice.text) // (TEXT_WIDTH - 38), len(title) // 20) + 1) + 3)
             self._row += 1
 
     def heading(self, text: str) -> None:

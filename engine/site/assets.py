@@ -54,7 +54,7 @@ def find_asset(site: Site, name: str) -> Asset:
     assets = list_assets(site)
     if asset := named(assets, name):
         return asset
-    choices = f"Choose {listed([asset.name for asset in assets], 8)}." if assets else "Import a logbook first."
+    choices = f"Choose {listed([asset.name for asset in assets], 8, 'or')}." if assets else "Import a logbook first."
     raise UserError(f"{site.name} has no asset called '{name}'. {choices}")
 
 
@@ -66,9 +66,9 @@ def save_assets(site: Site, edited: Sequence[Asset], deleted: Sequence[Asset] = 
             audit.record(connection, "delete", asset.name, "Deleted with its readings and models")
         stored = {asset.id: asset for asset in load_assets(connection)}
         for asset in edited:
-            old = stored.get(asset.id) or add_asset(connection, asset)
+            old = stored.get(asset.id) or add_asset(connection, replace(asset, limits=Limits()))
             _update_asset(connection, old, asset)
-            _update_channels(connection, old, asset.channels)
+            update_channels(connection, old, asset.channels)
 
 
 def add_asset(connection: Connection, asset: Asset) -> Asset:
@@ -123,7 +123,7 @@ def _update_asset(connection: Connection, old: Asset, new: Asset) -> None:
         audit.record(connection, "limit", old.name, f"{changes} (°C)")
 
 
-def _update_channels(connection: Connection, asset: Asset, channels: Sequence[Channel]) -> None:
+def update_channels(connection: Connection, asset: Asset, channels: Sequence[Channel]) -> None:
     seen: set[str] = set()
     for channel in channels:
         role = ROLES[channel.role]

@@ -142,7 +142,11 @@ def match_channels(stored: Sequence[Channel], offered: Sequence[Channel]) -> lis
         free = {key: channel for key, channel in zip(stored_keys, stored, strict=True) if channel.id not in taken}
         for column, key in enumerate(offered_keys):
             if matches[column] is None and key and stored_count[key] == offered_count[key] == 1:
-                matches[column] = free.get(key)
+                match = free.get(key)
+                if match and (
+                    identity is not _function or _named_after_role(match) or _named_after_role(offered[column])
+                ):
+                    matches[column] = match
     return matches
 
 
@@ -151,6 +155,12 @@ def _function(channel: Channel) -> Hashable:
     if channel.role == "module_temperature":
         return channel.role, *re.findall(r"\d+", channel.name)
     return None if ROLES[channel.role].many else channel.role
+
+
+def _named_after_role(channel: Channel) -> bool:
+    """'Exhaust RH' and 'Inlet air RH' share a role, but only a name like 'ambient_humidity' claims no more than it."""
+    plain = name_key(channel.name) in map(name_key, (channel.role, ROLES[channel.role].label))
+    return plain or bool(re.fullmatch(r"t ?\d+", name_key(channel.name)))
 
 
 def _in_units_of(channels: Sequence[Channel], offered: Readings) -> np.typing.NDArray[np.float32]:

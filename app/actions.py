@@ -56,6 +56,10 @@ class Actions(QObject):
 
     def restore(self) -> None:
         session, folder = self._session, backups.backup_folder(self._site_path())
+        if not folder.exists():
+            session.warned.emit(
+                f"{folder.stem} has no backups beside it. Choose a copy that you saved, if there is one."
+            )
         for path in dialogs.ask_open(
             self._window, "Restore from backup", SITES, folder if folder.exists() else folder.parent
         ):
@@ -102,7 +106,10 @@ class Actions(QObject):
     def set_zone(self) -> None:
         current = self._session.display.zone
         zones = sorted({current, *(bytes(zone.data()).decode() for zone in QTimeZone.availableTimeZoneIds())})
-        text = "The plant's time zone. Stored readings keep their moment, so they will show at other clock times."
+        text = (
+            "The plant's time zone.\nStored readings keep their moment, so they will show at other clock times.\n"
+            "If logbooks were imported in the wrong zone, undo those imports and import them again."
+        )
         zone, chosen = QInputDialog.getItem(self._window, "Time zone", text, zones, zones.index(current))
         if chosen:
             self._session.change("Setting the time zone", lambda site, _: settings.set_plant_zone(site, zone.strip()))
@@ -111,5 +118,4 @@ class Actions(QObject):
         dialogs.show_dialog(AuditTrail(self._window, self._session))
 
     def _site_path(self) -> Path:
-        """The open site or, when that could not be opened, the last one."""
-        return next(iter(self._session.preferences.recent_sites), folders.default_folder() / "none")
+        return self._session.wanted_path or folders.default_folder() / "none"

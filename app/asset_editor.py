@@ -33,7 +33,7 @@ class AssetEditor(QDialog):
         self._session, self._display = session, session.display
         self._assets, self._deleted = list(session.assets), list[Asset]()
         self.setWindowTitle(f"Assets and channels of {site.name}")
-        self.resize(1060, 580)
+        self.resize(1100, 580)
         self.list = configured(QListWidget(), maximumWidth=230)
         self.name = QLineEdit(maxLength=LONGEST_NAME)
         self.kind = chooser(((text, kind) for kind, text in ASSET_KINDS.items()), self._take_details)
@@ -71,8 +71,12 @@ class AssetEditor(QDialog):
         self.list.currentRowChanged.connect(self._show)
         self.name.textEdited.connect(self._take_details)
         self.channels.edited.connect(self._edit_channels)
+        self.channels.refused.connect(self.messages.warn)
         self.list.addItems([asset.name for asset in self._assets])
-        self.list.setCurrentRow(0) if self._assets else self._add_asset()
+        if self._assets:
+            self.list.setCurrentRow(next((i for i, one in enumerate(self._assets) if one.id == session.shown_asset), 0))
+        else:
+            self._add_asset()
 
     @property
     def _current(self) -> Asset:
@@ -114,7 +118,7 @@ class AssetEditor(QDialog):
         self.channels.show_table(
             Table("", channel_cells.columns(display, "Stored in"), rows), display, channel_cells.options()
         )
-        self.channels.setColumnWidth(channel_cells.NAME, 260)
+        self.channels.setColumnWidth(channel_cells.NAME, 210)
 
     def _take_details(self) -> None:
         self._keep(name=self.name.text(), kind=self.kind.currentData())

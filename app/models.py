@@ -57,7 +57,7 @@ class ModelsTab(Tab):
         super().__init__(session)
         self._training = training
         self._models: list[Listed] = []
-        self.silo = chooser(action=self._load)
+        self.silo = self.asset_chooser()
         self.kind = chooser((name, name) for name in RECIPE.model_names)
         self.seed = QSpinBox(maximum=999_999)
         advanced, settings = QCheckBox("Advanced"), holding(row("Model", self.kind, "Seed", self.seed))
@@ -121,7 +121,7 @@ class ModelsTab(Tab):
         return self._models[next(iter(self.list.picked_rows()), 0)]
 
     def reload(self) -> None:
-        refill(self.silo, [(asset.name, asset.id) for asset in self.session.silos])
+        self.offer(self.silo, self.session.silos)
         self.setCurrentIndex(1 if self.session.silos else 0)
         if self.session.silos:
             self._load()

@@ -33,7 +33,7 @@ class ReportDialog(QDialog):
         self.days = [
             configured(QDateEdit(QDate.currentDate()), calendarPopup=True, displayFormat="yyyy-MM-dd") for _ in range(2)
         ]
-        form = QFormLayout()
+        self._form = form = QFormLayout()
         form.addRow("Of", self.asset)
         form.addRow("Period", self.period)
         form.addRow("From", row(self.days[0], "to", self.days[1], STRETCH))
@@ -51,6 +51,7 @@ class ReportDialog(QDialog):
             self.days[1].setDate(QDate.currentDate())
         for field in self.days:
             field.setEnabled(days == CHOSEN)
+        self._form.setRowVisible(2, days != ALL)
 
     def _save(self, suffix: str) -> None:
         session, name = self._session, self.asset.currentData()

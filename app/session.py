@@ -25,6 +25,7 @@ class Session(QObject):
     """`changed` means that the site, its contents or the way to show them did, and views should reload."""
 
     opened = Signal()
+    asset_shown = Signal()
     changed = Signal()
     told = Signal(str)
     warned = Signal(str)
@@ -36,6 +37,8 @@ class Session(QObject):
         self.trainer = Trainer()
         self.assets: list[Asset] = []
         self.display = self.preferences.display("UTC")
+        self.shown_asset: int | None = None  # the one that tabs and dialogs start on
+        self.wanted_path: Path | None = None  # the site last asked for, even if it would not open
         self._site: Site | None = None
         self.tasks.problem.connect(self.warned)
         hourly = QTimer(self, interval=1000 * HOUR)
@@ -59,6 +62,10 @@ class Session(QObject):
     def asset(self, asset_id: int | None) -> Asset | None:
         return next((asset for asset in self.assets if asset.id == asset_id), None)
 
+    def show_asset(self, asset_id: int) -> None:
+        self.shown_asset = asset_id
+        self.asset_shown.emit()
+
     def resume(self, path: Path | None, then: Callable[[], object] | None = None) -> None:
         """Open that site, else the last one used; on the very first start, make one."""
         if path := path or next(iter(self.preferences.recent_sites), None):
@@ -72,6 +79,7 @@ class Session(QObject):
         self.switch_to(first_site, then)
 
     def open(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        self.wanted_path = path
         self.switch_to(lambda job: open_site(path, job), then)
 
     def switch_to(self, get_site: Callable[[Job], Site], then: Callable[[], object] | None = None) -> None:
@@ -85,7 +93,7 @@ class Session(QObject):
             self.tasks.drop()
             if self._site:
                 self._site.close()
-            self._site, self.assets = result[0], []
+            self._site, self.assets, self.shown_asset, self.wanted_path = result[0], [], None, result[0].path
             self.preferences.add_recent_site(self._site.path)
             self.opened.emit()
             self._show(result[1])
@@ -109,6 +117,7 @@ class Session(QObject):
 
         def finish(result: tuple[Result, tuple[str, list[Asset]]]) -> None:
             self._show(result[1])
+            self._back_up()
             if done:
                 done(result[0])
 
@@ -128,7 +137,7 @@ class Session(QObject):
         self.changed.emit()
 
     def _back_up(self) -> None:
-        if self._site and self.assets:
+        if self._site and self.assets and not any(task.key == "backup" for task in self.tasks.running):
             path = self._site.path
             self.tasks.start("Backing up", lambda job: backups.back_up_daily(path, job), key="backup")
 

@@ -28,7 +28,7 @@ from engine.site.assets import Asset
 from engine.site.database import Site
 from widgets.heat_map import HeatMapView
 from widgets.notices import NoticeList
-from widgets.parts import STRETCH, button, chooser, column, empty_state, holding, refill, row, splitter
+from widgets.parts import STRETCH, button, chooser, column, empty_state, holding, refill, row, small_button, splitter
 from widgets.tables import TableView
 from widgets.trend import TrendView
 
@@ -49,7 +49,12 @@ def _load(site: Site, asset: Asset, display: Display, job: Job) -> _Loaded | Non
     start = scans.start_within(site, asset)
     if subject := silo.grain_subject(scans.read(site, asset, job, start)):
         condition = silo.assess(subject)
-        return _Loaded(asset, condition, *views.history_map(condition, display), start > scans.EARLIEST)
+        return _Loaded(
+            asset,
+            condition,
+            *views.history_map(condition, asset.limits.grain_temperature, display),
+            start > scans.EARLIEST,
+        )
     return None
 
 
@@ -61,18 +66,20 @@ class SilosTab(Tab):
         self.forecast: Forecast | None = None
         self._forecast_problem: list[Notice] = []
         self._zoom_to_forecast = False
-        self.silo = chooser(action=self._load)
+        self.silo = self.asset_chooser()
         self.ahead = chooser(action=self._show_figures)
         self.forecast_button = button("Forecast", self._train, primary=True)
         self.notices, self.trust = NoticeList(lead=True), NoticeList()
         self.sensors = TableView(sortable=True)
         self.trend, self.heat_map = TrendView(), HeatMapView("Every sensor")
+        self._overview = small_button("Back to overview", self.sensors.clearSelection)
+        self.trend.title_row.insertWidget(1, self._overview)
         self.loss_curve = LossCurve(training)
         self._lower = QStackedWidget()
         self._lower.addWidget(self.heat_map)
         self._lower.addWidget(self.loss_curve)
         charts = splitter("silo charts", self.trend, self._lower, (58, 42), vertical=True)
-        body = splitter("silo", self.sensors, charts, (40, 60))
+        body = splitter("silo", self.sensors, charts, (42, 58))
         self._full = holding(column(self.notices, body, self.trust, grow=body))
         self._no_grain = empty_state(
             "This silo has no grain temperatures yet",
@@ -113,12 +120,8 @@ class SilosTab(Tab):
         session.opened.connect(self._forget)
 
     def reload(self) -> None:
-        refill(self.silo, [(asset.name, asset.id) for asset in self.session.silos])
+        self.offer(self.silo, self.session.silos)
         self.setCurrentIndex(1 if self.session.silos else 0)
-        self._load()
-
-    def show_asset(self, asset: Asset) -> None:
-        refill(self.silo, [(one.name, one.id) for one in self.session.silos], asset.id)
         self._load()
 
     def _forget(self) -> None:
@@ -217,6 +220,7 @@ class SilosTab(Tab):
 
     def _show_trend(self, keep_view: bool = True) -> None:
         if loaded := self._loaded:
+            self._overview.setVisible(bool(self.sensors.picked_rows()))
             shown = self.sensors.picked_rows() or views.overview_series(loaded.condition)
             limit, display = loaded.asset.limits.grain_temperature, self.session.display
             self.trend.show_chart(

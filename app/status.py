@@ -7,6 +7,7 @@ from app.session import Session
 from widgets.parts import configured, label, small_button
 
 REFRESH_MS = 150
+NEWS_SECONDS = 20
 
 
 class StatusBar(QStatusBar):
@@ -26,7 +27,12 @@ class StatusBar(QStatusBar):
         self._soon.timeout.connect(self._refresh)
         for signal in (session.tasks.changed, session.tasks.progressed, session.changed):
             signal.connect(self._schedule)
+        session.told.connect(self._tell)
         self._refresh()
+
+    def _tell(self, text: str) -> None:
+        """Good news goes here, where it moves nothing under the mouse."""
+        self.showMessage(f" ✓ {text}", 1000 * NEWS_SECONDS)
 
     def _schedule(self) -> None:
         if not self._soon.isActive():

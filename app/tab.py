@@ -1,9 +1,13 @@
 """What every tab does: reload when the site has changed, but only once it is seen."""
 
+from collections.abc import Sequence
+
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget
 
 from app.session import Session
+from engine.site.assets import Asset
+from widgets.parts import chooser, refill
 
 
 class Tab(QStackedWidget):
@@ -14,6 +18,16 @@ class Tab(QStackedWidget):
         self.session = session
         self._stale = False
         session.changed.connect(self._site_changed)
+        session.asset_shown.connect(self._site_changed)
+
+    def asset_chooser(self) -> QComboBox:
+        """A choice made in one tab holds in the others."""
+        box: QComboBox = chooser(action=lambda: self.session.show_asset(box.currentData()))
+        return box
+
+    def offer(self, box: QComboBox, assets: Sequence[Asset]) -> None:
+        shown = self.session.shown_asset if any(asset.id == self.session.shown_asset for asset in assets) else None
+        refill(box, [(asset.name, asset.id) for asset in assets], shown)
 
     def reload(self) -> None:
         raise NotImplementedError

@@ -54,7 +54,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self._add_menus()
         self._restore_layout()
-        session.told.connect(self.messages.tell)
+        session.told.connect(self.messages.dismiss)
         session.warned.connect(self.messages.warn)
         session.opened.connect(self._opened)
         self.training.changed.connect(lambda: self.messages.dismiss() if self.training.asset else None)
@@ -84,12 +84,13 @@ class MainWindow(QMainWindow):
         self.take_files([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        unfinished = [task.progress.text for task in self.session.tasks.running if task.key in ("", "training")]
-        if (
-            unfinished
-            and event.spontaneous()
-            and not dialogs.choose(self, "Exit", f"{unfinished[0]}… Stop it and exit?", "Stop and exit")
-        ):
+        unfinished = [
+            f"{task.progress.text} will be stopped."
+            for task in self.session.tasks.running
+            if task.key in ("", "training")
+        ]
+        unfinished += ["The logbook in the preview has not been imported."] * self.logbooks.preview.active
+        if unfinished and not dialogs.choose(self, "Exit", " ".join(unfinished), "Exit anyway"):
             event.ignore()
             return
         self.session.preferences.set("layout/window", self.saveGeometry())
@@ -165,10 +166,9 @@ class MainWindow(QMainWindow):
     def _imported(self, asset_name: str) -> None:
         asset = assets.named(self.session.assets, asset_name)
         if asset:
-            self.logbooks.show_asset(asset)
-        if asset and asset.kind == "silo" and any(channel.role == GRAIN for channel in asset.channels):
-            self.tabs.setCurrentWidget(self.silos)
-            self.silos.show_asset(asset)
+            self.session.show_asset(asset.id)
+            if asset.kind == "silo" and any(channel.role == GRAIN for channel in asset.channels):
+                self.tabs.setCurrentWidget(self.silos)
 
 
 def _add(menu: QMenu, text: str, action: Callable[[], object], keys: QKeySequence.StandardKey | str = "") -> QAction:

@@ -41,10 +41,9 @@ class HeatMapView(PlotPanel):
     def show_map(self, heat_map: HeatMap, display: Display) -> None:
         self.map = heat_map
         self.use(display, heat_map.zone)
-        low, high = float(np.nanmin(heat_map.values)), float(np.nanmax(heat_map.values))
         self._image.setImage(heat_map.values, autoLevels=False)
         self._image.setRect(QRectF(heat_map.start, 0, heat_map.end - heat_map.start, len(heat_map.names)))
-        self._bar.setLevels((low, max(high, low + 1)))
+        self._bar.setLevels(heat_map.levels)
         self._bar.axis.setLabel(html.escape(heat_map.label))
         self.axes["left"].setTicks([list(heat_map.ticks)])
         self.view.setYRange(0, len(heat_map.names), padding=0)

@@ -1,155 +1,45 @@
 """One table view for reading, sorting, editing, and copying to and from Excel."""
 
 import csv
-import html
 import io
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from PySide6.QtCore import (
-    QAbstractItemModel,
-    QAbstractTableModel,
+    QEvent,
     QItemSelection,
     QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QTableView, QWidget
 
-from engine.core.channels import natural_order
 from engine.core.display import Display
-from engine.core.figures import Cell, Table
+from engine.core.figures import Table
 from engine.core.files import inert
+from widgets.table_model import CellEditors, Editable, Index, TableModel, Tint
 
-Index = QModelIndex | QPersistentModelIndex
 # Row of the table, column, and the text entered.
 Edit = tuple[int, int, str]
-# For each editable column, what it offers. A list is all that may be chosen; a tuple only suggests.
-Editable = Mapping[int, Sequence[str]]
-Tint = Callable[[int, int], str | None]
 
 ROWS_MEASURED, COLUMNS_MEASURED, WIDEST_COLUMN = 30, 40, 430
 STRETCHED_COLUMNS = 20
-
-_ROLE = Qt.ItemDataRole
-_DISPLAY, _EDIT, _ALIGNMENT, _BACKGROUND, _TIP = map(
-    int, (_ROLE.DisplayRole, _ROLE.EditRole, _ROLE.TextAlignmentRole, _ROLE.BackgroundRole, _ROLE.ToolTipRole)
-)
-_LEFT, _RIGHT = (
-    int(side | Qt.AlignmentFlag.AlignVCenter) for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
-_READ = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-_WRITE = _READ | Qt.ItemFlag.ItemIsEditable
-_ROOT = QModelIndex()
-
-
-class _Model(QAbstractTableModel):
-    entered = Signal(int, int, str)
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.table, self.display = Table("", [], []), Display()
-        self.order: Sequence[int] = []
-        self.editable: Editable = {}
-        self.tint: Tint | None = None
-
-    def cell(self, row: int, column: int) -> Cell:
-        return self.table.rows[self.order[row]][column]
-
-    def text(self, row: int, column: int) -> str:
-        return self.display.text(self.cell(row, column), self.table.columns[column].decimals)
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self.order)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(self.table.columns)
-
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role in (_DISPLAY, _EDIT):
-            return self.text(index.row(), index.column())
-        if role == _ALIGNMENT:
-            return _LEFT if self.table.columns[index.column()].decimals is None else _RIGHT
-        if role == _BACKGROUND and self.tint and (colour := self.tint(self.order[index.row()], index.column())):
-            return QColor(f"#38{colour[1:]}")
-        if role == _TIP and len(text := self.text(index.row(), index.column())) > 20:
-            return f"<p>{html.escape(text)}</p>"
-        return None
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _ALIGNMENT):
-            return None
-        if orientation == Qt.Orientation.Vertical:
-            return section + 1 if role == _DISPLAY else _RIGHT
-        if section >= len(self.table.columns):
-            return None
-        column = self.table.columns[section]
-        return column.two_lines if role == _DISPLAY else _LEFT if column.decimals is None else _RIGHT
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        return _WRITE if index.column() in self.editable else _READ
-
-    def setData(self, index: Index, value: Any, role: int = _EDIT) -> bool:
-        self.entered.emit(index.row(), index.column(), str(value))
-        return True
-
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        self.beginResetModel()
-        self.order = range(len(self.table.rows))
-        if 0 <= column < len(self.table.columns):
-            cells: list[Any] = [row[column] for row in self.table.rows]
-            blank = [row for row, cell in enumerate(cells) if cell is None or cell != cell]
-            keys = {
-                row: natural_order(c) if isinstance(c, str) else c
-                for row, c in enumerate(cells)
-                if c is not None and c == c
-            }
-            self.order = sorted(keys, key=keys.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder) + blank
-        self.endResetModel()
-
-
-class _Delegate(QStyledItemDelegate):
-    def __init__(self, model: _Model) -> None:
-        super().__init__(model)
-        self._model = model
-
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        if not (options := self._model.editable[index.column()]):
-            return super().createEditor(parent, option, index)
-        box = QComboBox(parent, editable=isinstance(options, tuple), maxVisibleItems=20)
-        box.addItems(options)
-        box.activated.connect(lambda _: self.commitData.emit(box))
-        box.activated.connect(lambda _: self.closeEditor.emit(box))
-        return box
-
-    def setEditorData(self, editor: QWidget, index: Index) -> None:
-        if isinstance(editor, QComboBox):
-            editor.setCurrentText(index.data())
-        else:
-            super().setEditorData(editor, index)
-
-    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
-        text = editor.currentText() if isinstance(editor, QComboBox) else editor.property("text")
-        if text != index.data():
-            model.setData(index, text)
 
 
 class TableView(QTableView):
     """It never changes its table: the owner hears `edited` and shows a new one. An entry fills the selected cells."""
 
     edited = Signal(list)
+    refused = Signal(str)
     picked = Signal()
 
     def __init__(self, whole_rows: bool = True, sortable: bool = False, numbered: bool = False) -> None:
         super().__init__(showGrid=not whole_rows, wordWrap=False, cornerButtonEnabled=False)
         self.setAlternatingRowColors(whole_rows)
-        self._model = _Model(self)
+        self._model = TableModel(self)
         self._restoring = False
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self._model))
+        self.setItemDelegate(CellEditors(self._model))
         self._model.entered.connect(self._fill_selection)
         if whole_rows:
             self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -215,6 +105,20 @@ class TableView(QTableView):
         if not self._restoring:
             self.picked.emit()
 
+    def selectionCommand(self, index: Index, event: QEvent | None = None) -> QItemSelectionModel.SelectionFlag:
+        """A plain click inside a selected range keeps it, so that the entry can fill it."""
+        plain_click = isinstance(event, QMouseEvent) and event.type() != QEvent.Type.MouseMove and not event.modifiers()
+        if plain_click and index.column() in self._model.editable and self.selectionModel().isSelected(index):
+            return QItemSelectionModel.SelectionFlag.NoUpdate
+        return super().selectionCommand(index, event)
+
+    def closeEditor(self, editor: QWidget, hint: QStyledItemDelegate.EndEditHint) -> None:
+        """Enter moves down, as in Excel."""
+        super().closeEditor(editor, hint)
+        below = self.currentIndex().siblingAtRow(self.currentIndex().row() + 1)
+        if hint == QStyledItemDelegate.EndEditHint.SubmitModelCache and below.isValid():
+            self.selectionModel().setCurrentIndex(below, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
@@ -222,6 +126,8 @@ class TableView(QTableView):
             self.paste()
         elif event.matches(QKeySequence.StandardKey.Delete) and self._model.editable:
             self._emit([(index.row(), index.column(), "") for index in self.selectedIndexes()])
+        elif event.key() == Qt.Key.Key_Escape and self.isSortingEnabled():
+            self.clearSelection()
         else:
             super().keyPressEvent(event)
 
@@ -243,27 +149,31 @@ class TableView(QTableView):
         ]
         top = min((index.row() for index in self.selectedIndexes()), default=0)
         left = min((index.column() for index in self.selectedIndexes()), default=0)
-        if len(block) == 1 and len(block[0]) == 1:
+        if len(block) == 1 and len(block[0]) == 1 and self.table.rows:
             self._fill_selection(top, left, block[0][0])
         else:
             self._emit([(top + r, left + c, text) for r, line in enumerate(block) for c, text in enumerate(line)])
 
     def _fill_selection(self, row: int, column: int, text: str) -> None:
         rows = [index.row() for index in self.selectedIndexes() if index.column() == column]
-        self._emit([(each, column, text) for each in (rows if row in rows else [row])])
+        self._emit([(r, column, text) for r in (rows if row in rows else [row]) if self._model.text(r, column) != text])
 
     def _emit(self, edits: list[Edit]) -> None:
         """Editable tables are not sorted. Rows past the end are passed on, for an owner whose table can grow."""
-        if allowed := [(row, column, text.strip()) for row, column, text in edits if column in self._model.editable]:
+        if lost := [text for _, column, text in edits if column >= len(self.table.columns) and text.strip()]:
+            self.refused.emit(
+                f"What you pasted is wider than the table ('{lost[0]}' has no column). Nothing was pasted."
+            )
+        elif allowed := [(row, column, text.strip()) for row, column, text in edits if column in self._model.editable]:
             self.edited.emit(allowed)
 
     def _fit_columns(self) -> None:
         metrics, model = self.fontMetrics(), self._model
         ends_in_text = 0 < len(self.table.columns) <= STRETCHED_COLUMNS and self.table.columns[-1].decimals is None
         self.horizontalHeader().setStretchLastSection(ends_in_text and not self.verticalHeader().isVisibleTo(self))
-        rows = range(0, len(model.order), max(len(model.order) // ROWS_MEASURED, 1))
+        rows = [*range(len(model.order))[:10], *range(0, len(model.order), max(len(model.order) // ROWS_MEASURED, 1))]
         for index, column in enumerate(self.table.columns[:COLUMNS_MEASURED]):
             texts = [*column.two_lines.splitlines(), max((model.text(row, index) for row in rows), key=len, default="")]
             texts += [max(model.editable.get(index) or [""], key=len)]
-            room = 34 if index in model.editable else 22
+            room = 40 if model.editable.get(index) else 24
             self.setColumnWidth(index, min(max(map(metrics.horizontalAdvance, texts)) + room, WIDEST_COLUMN))

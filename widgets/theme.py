@@ -40,9 +40,11 @@ QHeaderView::section {{
 }}
 QTableView, QListWidget, QFrame[panel=true] {{ border: 1px solid {border}; background: {panel}; }}
 QTableView::item {{ padding: 0 3px; }}
+QCheckBox::indicator:unchecked {{ width: 11px; height: 11px; border: 1px solid {faint}; background: {panel}; }}
 QLabel[faint=true] {{ color: {faint}; }}
 QLabel[heading=true] {{ font-size: 13pt; font-weight: bold; }}
 QLabel[strong=true] {{ font-weight: bold; }}
+QStatusBar {{ color: {text}; }}
 QSplitter::handle {{ background: transparent; }}
 """
 

@@ -43,8 +43,9 @@ class TrendView(PlotPanel):
         alarm = LEVEL_COLOURS["alarm"]
         dotted = pg.mkPen(alarm, style=Qt.PenStyle.DashLine)
         self._limit = pg.InfiniteLine(
-            angle=0, pen=dotted, label="limit", labelOpts={"position": 0.03, "color": alarm, "anchors": [(0, 1)] * 2}
+            angle=0, pen=dotted, label="limit", labelOpts={"position": 0.97, "color": "white", "fill": alarm}
         )
+        self._limit.setZValue(1)
         self._cursor = pg.InfiniteLine(pen=NEUTRAL)
         for marker in (self._limit, self._cursor):
             marker.hide()
@@ -117,7 +118,7 @@ class TrendView(PlotPanel):
         dots = pg.ScatterPlotItem(size=5, pen=None, brush=series.colour)
         band = pg.QtWidgets.QGraphicsPathItem()
         band.setPen(pg.mkPen(None))
-        band.setBrush(QColor(f"#38{series.colour[1:]}"))
+        band.setBrush(QColor(f"#44{series.colour[1:]}"))
         band.setZValue(-1)
         for item in (band, curve, dots):
             self.view.addItem(item, ignoreBounds=True)
@@ -163,4 +164,6 @@ class TrendView(PlotPanel):
                 drawn.band.setPath(path)
         shown = np.concatenate([*heights, []])
         if not np.isnan(shown).all():
-            self.view.setYRange(np.nanmin(shown) - 1e-3, np.nanmax(shown) + 1e-3, padding=0.06)
+            low, high = float(np.nanmin(shown)), float(np.nanmax(shown))
+            room = max(0.03 * max(abs(low), abs(high)) - (high - low) / 2, 0) if high or low else 1
+            self.view.setYRange(low - room, high + room, padding=0.06)

@@ -32,7 +32,7 @@ def run(options: Namespace, job: Job) -> Result:
     lines += [f"  {group}: {listed(names, 6)}" for group, names in groups.items()]
     channels = [
         {"header": entry.header, "file_unit": entry.file_unit}
-        | {k: v for k, v in vars(entry.channel).items() if k != "id"}
+        | {k: v for k, v in vars(entry.channel).items() if k not in ("id", "first_name")}
         for entry in logbook.entries
     ]
     record = {"rows": len(logbook.times), "first": first, "last": last, "channels": channels}

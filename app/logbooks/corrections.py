@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QTabWidget, QWidget
 from app import channel_cells
 from app.session import Session
 from engine.core import clock
-from engine.core.channels import name_key
+from engine.core.channels import ROLES, Channel, name_key
 from engine.core.errors import UserError
 from engine.core.figures import LEVEL_COLOURS, NEUTRAL, Cell, Column, Table
 from engine.logbook import views
@@ -22,7 +22,7 @@ from engine.logbook.naming import check_unit_fits
 from engine.logbook.sheet import Sheet
 from engine.logbook.times import ORDER_NAMES
 from engine.site.batches import Outcome
-from widgets.parts import STRETCH, chooser, column, configured, label, refill, row
+from widgets.parts import STRETCH, button, chooser, column, configured, label, refill, row
 from widgets.tables import Edit, TableView
 
 USE_OF = {text: use for use, text in views.USE_NAMES.items()}
@@ -69,6 +69,7 @@ class Corrections(QWidget):
             QCheckBox("Keep doubtful rows"), toolTip="Rows of nothing but zeros, and rows with a far-off date."
         )
         self.doubtful.clicked.connect(lambda on: self._choose(keep_doubtful_rows=on))
+        self.guess_button = button("Guess again", self._forget)
         self.channels, self.columns = TableView(whole_rows=False), TableView(whole_rows=False)
         self.skipped, self.cells, self.conflicts = TableView(), TableView(whole_rows=False, numbered=True), TableView()
         self.pages, hint = QTabWidget(), label(HINTS[0], "faint", wrap=True)
@@ -78,6 +79,8 @@ class Corrections(QWidget):
         self.channels.edited.connect(self._edit_channels)
         self.columns.edited.connect(self._edit_columns)
         self.cells.edited.connect(self._edit_cells)
+        for page in (self.channels, self.columns, self.cells):
+            page.refused.connect(session.warned)
         self.skipped.doubleClicked.connect(lambda index: self._go_to(index.row()))
         fields = row(
             "Header row",
@@ -91,6 +94,7 @@ class Corrections(QWidget):
             self.night_shift,
             self.doubtful,
             STRETCH,
+            self.guess_button,
         )
         self.setLayout(column(fields, self.pages, hint, grow=self.pages))
 
@@ -132,6 +136,7 @@ class Corrections(QWidget):
             [(usual, ""), *((zone, zone) for zone in zones if zone != usual or zone == choices.zone)],
             choices.zone,
         )
+        self.guess_button.setVisible(choices != Choices())
         self.night_shift.setChecked(choices.night_shift)
         self.doubtful.setChecked(choices.keep_doubtful_rows)
 
@@ -173,7 +178,7 @@ class Corrections(QWidget):
             outcome.conflicting if outcome else 0,
         )
         for index, (name, count) in enumerate(
-            zip(("Channels", "Columns", "Skipped", "The sheet", "Conflicts"), counts, strict=True)
+            zip(("Channels", "Columns", "Skipped or doubtful", "The sheet", "Conflicts"), counts, strict=True)
         ):
             self.pages.setTabText(index, name if count is None else f"{name} ({count:,})")
 
@@ -195,7 +200,7 @@ class Corrections(QWidget):
                 count, *ends = logbook.extents[index]
                 unit = entry.channel.unit
                 target = outcome.channels[index] if outcome else None
-                goes = None if target is None else target.name if target.id in known else "a new channel"
+                goes = None if target is None else _described(target) if target.id in known else "a new channel"
                 extent = [int(count), *(display.amount(end, unit) if count else "" for end in ends), goes]
             rows.append([*cells, *extent])
         figures = [Column(name, decimals=0) for name in ("Readings", "Lowest", "Highest")]
@@ -234,10 +239,17 @@ class Corrections(QWidget):
         self._choices = replace(self._choices, **changes)
         self.corrected.emit(self._sheet, self._choices, 0)
 
+    def _forget(self) -> None:
+        self._choices = Choices()
+        self._choose()
+
     def _take_header(self) -> None:
         text = self.header_rows.text().strip()
         if self._examined and text != header_rows_text(self._examined.layout.header_rows):
-            self._choose(header_rows=parse_header_rows(text) if text else None)
+            rows = parse_header_rows(text) if text else None
+            if rows and rows[-1] >= self._examined.sheet.height:
+                raise UserError(f"The sheet has only {self._examined.sheet.height:,} rows. Choose one of those.")
+            self._choose(header_rows=rows)
 
     def _edit_columns(self, edits: list[Edit]) -> None:
         uses = dict(self._choices.uses)
@@ -279,3 +291,7 @@ class Corrections(QWidget):
             at, cell = self._findings.place(line)
             self.pages.setCurrentWidget(self.cells)
             self.cells.setCurrentIndex(self.cells.model().index(max(at, 0), max(cell, 0)))
+
+
+def _described(channel: Channel) -> str:
+    return f"{channel.name} ({ROLES[channel.role].label.lower()})"

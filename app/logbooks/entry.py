@@ -1,10 +1,13 @@
 """Typing or pasting readings."""
 
+import re
+
 from PySide6.QtWidgets import QDialog, QWidget
 
 from app import dialogs
 from app.session import Session
 from engine.core import clock
+from engine.core.channels import name_key
 from engine.core.figures import Column, Table
 from engine.core.wording import counted
 from engine.jobs import Job
@@ -30,8 +33,10 @@ class EntryDialog(QDialog):
         self.setWindowTitle("Type readings")
         self.resize(1000, 480)
         self.asset = chooser([(asset.name, asset.id) for asset in session.assets if asset.channels], self._show)
+        self.asset.setCurrentIndex(max(self.asset.findData(session.shown_asset), 0))
         self.grid, self.messages = TableView(whole_rows=False, numbered=True), MessageBar()
         self.grid.edited.connect(self._edit)
+        self.grid.refused.connect(self.messages.warn)
         self.save_button = button("Save readings", self._save, primary=True)
         foot = row(STRETCH, self.save_button, button("Cancel", self.reject))
         self.setLayout(
@@ -63,6 +68,21 @@ class EntryDialog(QDialog):
         self.grid.show_table(Table("", columns, list(rows)), display, dict.fromkeys(range(len(columns)), ()))
 
     def _edit(self, edits: list[Edit]) -> None:
+        """A pasted block may start with its header, which must then match the columns."""
+        top = edits[0][0]
+        heading = [(column, text) for at, column, text in edits if at == top and column]
+        if len(heading) < len(edits) - 1 and heading and all(re.search(r"[^\W\d]\w", text) for _, text in heading):
+            if misplaced := [
+                text
+                for column, text in heading
+                if name_key(self._asset.channels[column - 1].name) not in name_key(text)
+            ]:
+                self.messages.warn(
+                    f"'{misplaced[0]}' is not the name of its column here. Use File > Import from the clipboard."
+                )
+                return
+            edits = [(at - 1, column, text) for at, column, text in edits if at > top]
+        self.messages.dismiss()
         self._show(needed=max(row for row, _, _ in edits) + 1)
         for at, channel, text in edits:
             self._typed[self._asset.id][at][channel] = text

@@ -13,7 +13,7 @@ from app.session import Session
 from engine.core.channels import ASSET_KINDS
 from engine.core.errors import UserError
 from engine.core.figures import Notice
-from engine.core.wording import counted
+from engine.core.wording import counted, listed
 from engine.jobs import Job
 from engine.logbook.choices import Choices
 from engine.logbook.examining import examine, examine_all
@@ -54,7 +54,7 @@ class Preview(QWidget):
         self._problem = ""
         self._checked = False
         self._soon = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
-        self._soon.timeout.connect(self._redirect)
+        self._soon.timeout.connect(self._check)
         self.sheets = configured(
             QListWidget(),
             maximumWidth=250,
@@ -79,11 +79,10 @@ class Preview(QWidget):
         layout = row(self.sheets, holding(column(self.notices, self.corrections, foot, grow=self.corrections)))
         layout.setContentsMargins(10, 10, 10, 10)
         self.setLayout(layout)
-        self.sheets.currentRowChanged.connect(self._show)
+        self.sheets.currentRowChanged.connect(self._turn_to_sheet)
         self.sheets.itemChanged.connect(self._ticked)
         self.corrections.corrected.connect(self._correct)
-        self.asset.activated.connect(self._redirect)
-        self.asset.editTextChanged.connect(lambda _: self._soon.start())
+        self.asset.editTextChanged.connect(self._redirect)
         self.replace_stored.clicked.connect(self._redirect)
         session.opened.connect(self.clear)
         session.changed.connect(self._site_changed)
@@ -146,6 +145,10 @@ class Preview(QWidget):
         self.changed.emit()
         self._check()
 
+    def _turn_to_sheet(self) -> None:
+        self.asset.clearFocus()
+        self._show()
+
     def _ticked(self, entry: QListWidgetItem) -> None:
         self._items[self.sheets.row(entry)].included = entry.checkState() == Qt.CheckState.Checked
         self._check()
@@ -159,13 +162,14 @@ class Preview(QWidget):
         self._check()
 
     def _redirect(self) -> None:
-        self._soon.stop()
+        """The choice holds at once, and is checked when the typing pauses."""
         if self._items:
+            self._session.tasks.drop(KEY)
             item, name = self._item, self.asset.currentText().strip()
             item.delivery = replace(
                 item.delivery, asset=name, kind=self.kind.currentData(), replace_stored=self.replace_stored.isChecked()
             )
-            self._check()
+            self._soon.start()
 
     def _site_changed(self) -> None:
         """The zone or the stored readings may be different now."""
@@ -218,11 +222,23 @@ class Preview(QWidget):
         self.import_button.setEnabled(self._checked and bool(included) and not stuck and not self._problem)
         self.import_button.setText(f"Import {len(included)} sheets" if len(included) > 1 else "Import")
         name = item.delivery.asset or (item.outcome.asset if item.outcome else "")
-        if not self._soon.isActive() and not (self.asset.hasFocus() and name == self.asset.currentText().strip()):
+        if not self.asset.hasFocus():
             with QSignalBlocker(self.asset):
                 self.asset.clear()
                 self.asset.addItems([asset.name for asset in self._session.assets])
                 self.asset.setEditText(name)
+        with QSignalBlocker(self.sheets):
+            for index, other in enumerate(self._items):
+                fate = (
+                    f"→ {other.outcome.asset}"
+                    if other.outcome
+                    else "…"
+                    if other.delivery.examined.logbook
+                    else "cannot be read"
+                )
+                self.sheets.item(index).setText(
+                    f"{other.delivery.examined.sheet.source}\n{fate if other.included else 'left out'}"
+                )
         logbook = item.delivery.examined.logbook
         self.kind.setCurrentIndex(self.kind.findData(item.delivery.kind or (logbook.asset_kind if logbook else "silo")))
         self._new_kind.setVisible(bool(name) and not assets.named(self._session.assets, name))
@@ -244,19 +260,21 @@ class Preview(QWidget):
                 f"{logbook.source} into {outcome.asset}: {outcome.summary}",
             )
         period = f"{display.time(logbook.times[0])} to {display.time(logbook.times[-1])}"
-        remembered = " Read as this kind of file was last time." * (
-            examined.choices != Choices() and not item.corrected
-        )
-        notices = [lead, Notice("note", f"{logbook.summary}. From {period}.{remembered}")]
-        notices += [Notice("warning", f"{finding}.") for finding in logbook.findings.entries if not finding.skipped][:2]
+        notices = [lead, Notice("note", f"{logbook.summary}. From {period}.")]
+        if not item.corrected and (recalled := examined.choices.in_words()):
+            notices.append(Notice("warning", f"Read like the last file with these columns: {listed(recalled, 9)}."))
+        notices += [
+            Notice("warning", f"{str(finding).removeprefix('Check ')}.")
+            for finding in logbook.findings.entries
+            if not finding.skipped
+        ][:2]
         if stuck:
             source = stuck[0].delivery.examined.sheet.source
             notices.append(Notice("alarm", f"{source} cannot be read yet. Correct it, or untick it."))
         return notices
 
     def _import(self) -> None:
-        if self._soon.isActive():  # a name that was still being typed
-            self._redirect()
+        self._soon.stop()
         deliveries = [item.delivery for item in self._items if item.included]
 
         def work(site: Site, job: Job) -> list[Outcome]:
@@ -272,5 +290,6 @@ class Preview(QWidget):
             self._session.told.emit(f"Imported {outcomes[0].source} into {outcomes[0].asset}: {outcomes[0].summary}.")
         else:
             added = counted(sum(outcome.added for outcome in outcomes), "new reading")
-            self._session.told.emit(f"Imported {len(outcomes)} sheets: {added}.")
+            targets = listed(list(dict.fromkeys(outcome.asset for outcome in outcomes)), 6)
+            self._session.told.emit(f"Imported {len(outcomes)} sheets into {targets}: {added}.")
         self.imported.emit(outcomes[0].asset)

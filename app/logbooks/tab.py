@@ -17,13 +17,13 @@ from engine.site import batches, scans
 from engine.site.assets import Asset
 from engine.site.batches import Batch
 from engine.site.database import Site
-from widgets.parts import STRETCH, button, chooser, column, empty_state, holding, label, refill, row, splitter
+from widgets.parts import STRETCH, button, column, empty_state, holding, label, row, splitter
 from widgets.tables import TableView
 from widgets.trend import TrendView
 
 IMPORT_COLUMNS = [
     *map(Column, ("Imported", "By", "Source", "Asset", "From", "To")),
-    Column("New readings", decimals=0),
+    Column("Added", decimals=0),
     Column("Replaced", decimals=0),
 ]
 
@@ -39,7 +39,7 @@ class LogbooksTab(Tab):
         self._readings: Readings | None = None
         self._batches: list[Batch] = []
         self.preview = Preview(session)
-        self.asset = chooser(action=self._load)
+        self.asset = self.asset_chooser()
         self.headline = label(style="heading", wrap=True)
         self.channels, self.imports, self.trend = TableView(sortable=True), TableView(), TrendView()
         self.imports.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -56,9 +56,9 @@ class LogbooksTab(Tab):
         history = holding(column(row(label("Imports", "strong"), STRETCH, self.undo_button), self.imports))
         body = splitter(
             "logbooks",
-            splitter("logbook channels", self.channels, self.trend, (45, 55)),
+            splitter("logbook channels", self.channels, self.trend, (54, 46)),
             history,
-            (68, 32),
+            (62, 38),
             vertical=True,
         )
         self._stored = holding(column(tools, self.headline, body, margin=10, grow=body))
@@ -77,17 +77,13 @@ class LogbooksTab(Tab):
 
     def reload(self) -> None:
         site = self.session.site
-        refill(self.asset, [(asset.name, asset.id) for asset in self.session.assets])
+        self.offer(self.asset, self.session.assets)
         self._show_page()
         self._load()
         self.undo_button.setEnabled(False)
         self.session.tasks.start(
             "Reading the imports", lambda _: batches.list_batches(site), self._show_imports, key="imports"
         )
-
-    def show_asset(self, asset: Asset) -> None:
-        refill(self.asset, [(one.name, one.id) for one in self.session.assets], asset.id)
-        self._load()
 
     def _show_page(self) -> None:
         self.setCurrentWidget(
@@ -138,7 +134,10 @@ class LogbooksTab(Tab):
 
     def _undo(self) -> None:
         batch = self._batches[self.imports.picked_rows()[0]]
-        question = f"Remove the {counted(batch.added, 'reading')} that {batch.source} added"
+        asset = self.session.asset(batch.asset_id)
+        question = (
+            f"Remove the {counted(batch.added, 'reading')} that {batch.source} added to {asset.name if asset else ''}"
+        )
         question += f", and bring back the {batch.replaced:,} that it replaced?" if batch.replaced else "?"
         if dialogs.choose(self, "Undo import", question, "Undo import"):
             self.session.change(

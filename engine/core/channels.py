@@ -54,6 +54,7 @@ class Channel:
     y: int | None = None
     z: int | None = None
     height: float | None = None
+    first_name: str = ""  # if it was renamed, since its logbooks go on using the old name
     id: int | None = None
 
     @property

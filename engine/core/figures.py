@@ -47,7 +47,10 @@ class Chart:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """`values` is [time, name], in equal slices of time from `start` to `end` (UTC). `ticks` label some names."""
+    """`values` is [time, name], in equal slices of time from `start` to `end` (UTC). `ticks` label some names.
+
+    `levels` are the values at the two ends of the colour bar.
+    """
 
     label: str
     zone: str
@@ -56,6 +59,7 @@ class HeatMap:
     names: Sequence[str]
     ticks: Sequence[tuple[float, str]]
     values: Numbers
+    levels: tuple[float, float]
 
 
 class Column(NamedTuple):

@@ -154,8 +154,8 @@ def _shortfall(history: History, origins: Indices, horizons: list[int]) -> str:
     if covered < needed:
         cure = "Add older logbooks" + ", or forecast less far ahead" * (horizons[-1] > history.pace)
         return (
-            f"A forecast {span_words(horizons[-1])} ahead needs at least {span_words(needed)} of readings, and there "
-            f"are {span_words(covered) if covered else 'none to speak of'}. {cure}."
+            f"A forecast {span_words(horizons[-1])} ahead needs at least {span_words(needed)} of readings, and these "
+            f"cover {span_words(covered) if covered else 'a single time'}. {cure}."
         )
     first, *_, test, end = _period_bounds(history, origins, horizons[-1])
     for start, stop in ((0, first), (first, test), (test, end)):

@@ -28,13 +28,12 @@ def verdict(card: Card, horizon: Horizon, display: Display) -> Notice:
         doubts.append("It was no better than assuming no change.")
     if score.coverage < LOW_COVERAGE:
         doubts.append("Its band was too narrow.")
-    if card.kind == "grain" and card.period[1] - card.period[0] < YEAR:
-        doubts.append("It has not seen every season yet.")
+    young = ["It has not seen every season yet."] * (card.kind == "grain" and card.period[1] - card.period[0] < YEAR)
     text = (
         f"In its test, the forecast {span_words(horizon.seconds)} ahead was off by {own} on average, against {naive} "
         f"for assuming no change, and its 90\xa0% band held {100 * score.coverage:.0f}\xa0% of readings."
     )
-    return Notice("warning" if doubts else "note", " ".join([text, *doubts]))
+    return Notice("warning" if doubts else "note", " ".join([text, *doubts, *young]))
 
 
 def facts(card: Card, recipe: Recipe, display: Display) -> Table:

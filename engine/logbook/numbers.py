@@ -58,7 +58,7 @@ class NumberReader:
             return "."
         raise UserError(
             f"{self._sheet.source}: '{self._sheet.text(row, column)}' in {address(row, column)} could hold a decimal "
-            "comma or a thousands separator. Choose the decimal mark in the preview, or with --decimal."
+            "comma or a thousands separator. Choose the mark under Decimal (in a command, --decimal)."
         )
 
     @cached_property

@@ -128,8 +128,8 @@ def _choose_order(sheet: Sheet, layout: Layout, rows: Indices, column: int, days
     first_way, second_way = (ORDERS[index] for index in fitting[:2])
     raise UserError(
         f"{sheet.source}: dates such as '{sheet.text(row, column)}' ({address(row, column)}) could be "
-        f"{ORDER_NAMES[first_way]} or {ORDER_NAMES[second_way]}. Choose the date order in the preview, or with "
-        f"--dates {first_way} or --dates {second_way}."
+        f"{ORDER_NAMES[first_way]} or {ORDER_NAMES[second_way]}. Choose the date order under Times "
+        f"(in a command, --dates {first_way} or --dates {second_way})."
     )
 
 

@@ -53,6 +53,10 @@ VALIDITY = Words("validity valid quality status")
 SUMMARY = Words("max* min minimum avg average mean total median 最高 最低 平均 合计")
 PROBE = Words("sensor* tag tag_name var_name variable channel point probe parameter 测点 传感器")
 REMARK = Words("remark* note* comment* bemerkung* observa* 备注")
+MONTH_NAME = Words(
+    "jan(?:uar*)? feb(?:ruar*)? mar(?:ch|z)? apr(?:il)? ma[yi] jun[ei]? jul[yi]? aug(?:ust)? "
+    "sep(?:t*)? o[ck]t(?:ober)? nov(?:ember)? de[cz](?:ember)? 月"
+)
 EVENT = Words("on off start* stop* end run* duration fan* ein aus")
 MERIDIEM = Words("a_m p_m 上午 下午")
 PEOPLE = Words("operator* shift* by initials signed crew staff user who weather remark* note* comment* 班 人")

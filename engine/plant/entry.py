@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from engine.core import clock
 from engine.core.display import Display
 from engine.core.errors import UserError
 from engine.jobs import Job
@@ -44,4 +45,6 @@ def typed_delivery(
         if finding.reason != "marked as no reading" and (finding.skipped or "impossible" in finding.reason):
             where = [f"row {row}"] * (row != WHOLE) + ([channels[column - 1].name] if column > 0 else [])
             raise UserError(f"Check {', '.join(where)}: {finding.reason}. Nothing was saved.")
+    if (last := examined.logbook.times[-1]) > clock.now() + clock.HOUR:
+        raise UserError(f"{display.time(last)} is in the future. Correct it. Nothing was saved.")
     return Delivery(examined, asset.name, replace_stored=replace_stored, remember=False)

@@ -8,17 +8,21 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import Connection
 
-from engine.core.channels import LONGEST_NAME, OTHER, Channel, name_key
+from engine.core.channels import LONGEST_NAME, OTHER, Channel
 from engine.core.readings import Readings
+from engine.core.wording import counted
 from engine.jobs import Job
 from engine.logbook.choices import Choices, shape_of
 from engine.logbook.examining import Examined
 from engine.logbook.sheet import Sheet
-from engine.logbook.words import numbered_asset
-from engine.site import assets, batches, settings
+from engine.logbook.words import MONTH_NAME, numbered_asset, plain_words
+from engine.site import assets, audit, batches, settings
 from engine.site.assets import Asset
 from engine.site.batches import Outcome
 from engine.site.database import Site
+from engine.site.matching import match_channels
+
+MOST_ASSETS_TRIED = 3
 
 
 @dataclass(frozen=True)
@@ -54,15 +58,23 @@ def _deliver(connection: Connection, delivery: Delivery, job: Job) -> Outcome:
     examined, logbook = delivery.examined, delivery.examined.logbook
     assert logbook
     readings = logbook.readings()
-    source = logbook.source + f" (cells corrected: {delivery.corrected_cells})" * bool(delivery.corrected_cells)
     if delivery.remember:
         choices = msgspec.json.encode(examined.choices_to_remember).decode()
         settings.remember_mapping(connection, shape_of(examined.sheet), choices)
 
     def add(name: str) -> Outcome:
         asset = Asset(name, delivery.kind or logbook.asset_kind)
-        outcome = batches.add_batch(connection, asset, source, readings, delivery.replace_stored, job)
+        outcome = batches.add_batch(
+            connection, asset, logbook.source, logbook.zone, readings, delivery.replace_stored, job
+        )
         _teach_channels(connection, outcome, readings, delivery.corrected_roles)
+        if delivery.corrected_cells:
+            audit.record(
+                connection,
+                "edit",
+                name,
+                f"{logbook.source}: {counted(delivery.corrected_cells, 'cell')} corrected on import",
+            )
         return outcome
 
     if delivery.asset:
@@ -70,15 +82,20 @@ def _deliver(connection: Connection, delivery: Delivery, job: Job) -> Outcome:
     existing = assets.load_assets(connection)
     if numbered := numbered_asset(logbook.source):
         return add(numbered)
-    if continued := _only_asset_like(existing, readings):
-        # The same sensors' names, but other readings at the same times, mean another silo.
+    own_name = _own_name(logbook.source)
+    if assets.named(existing, own_name):
+        return add(own_name)
+    earlier = {(batch.asset_id, _series(batch.source)) for batch in batches.load_batches(connection)}
+    for asset in _assets_like(existing, readings):
+        # Bins often share their sensors' names, so it takes agreeing readings, or a file of the same series.
         attempt = connection.begin_nested()
-        outcome = add(continued.name)
-        if outcome.conflicting <= outcome.unchanged:
+        outcome = add(asset.name)
+        same_series = [asset.id] == [asset_id for asset_id, series in earlier if series == _series(logbook.source)]
+        if outcome.unchanged > outcome.conflicting or (same_series and not outcome.conflicting):
             attempt.commit()
             return outcome
         attempt.rollback()
-    return add(_new_name(existing, logbook.source))
+    return add(own_name)
 
 
 def _teach_channels(connection: Connection, outcome: Outcome, readings: Readings, corrected_roles: bool) -> None:
@@ -93,17 +110,23 @@ def _teach_channels(connection: Connection, outcome: Outcome, readings: Readings
         assets.update_channels(connection, asset, [taught.get(channel.id, channel) for channel in asset.channels])
 
 
-def _only_asset_like(existing: Sequence[Asset], readings: Readings) -> Asset | None:
+def _assets_like(existing: Sequence[Asset], readings: Readings) -> list[Asset]:
     def shared(asset: Asset) -> int:
-        return sum(match is not None for match in batches.match_channels(asset.channels, readings.channels))
+        return sum(match is not None for match in match_channels(asset.channels, readings.channels))
 
     alike = [asset for asset in existing if shared(asset) >= 0.8 * max(len(readings.channels), len(asset.channels) / 2)]
-    return alike[0] if len(alike) == 1 else None
+    return alike if len(alike) <= MOST_ASSETS_TRIED else []
 
 
-def _new_name(existing: Sequence[Asset], source: str) -> str:
-    sheet = re.fullmatch(r".*? \[(.*)\]", source)
-    stem = (sheet[1] if sheet else Path(source).stem)[: LONGEST_NAME - 5]
-    taken = {name_key(asset.name) for asset in existing}
-    names = (stem if number == 1 else f"{stem} {number}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name_key(name) not in taken)
+def _own_name(source: str) -> str:
+    """The sheet's name or, if that is only a month or 'Sheet1', the file's."""
+    file, sheet = re.findall(r"(.*?)(?: \[(.*)\])?$", source)[0]
+    return (sheet if _series(sheet) else Path(file).stem)[:LONGEST_NAME]
+
+
+def _series(source: str) -> tuple[str, ...]:
+    """What 'log jan.csv' and 'log 2026-02.csv' have in common."""
+    words = plain_words(source).split()
+    return tuple(
+        word for word in words if word.isalpha() and word not in ("sheet", "copy") and not MONTH_NAME.make_up(word)
+    )

@@ -149,7 +149,7 @@ def _add_silo(
             silo_views.trend_chart(condition, forecast, shown, limit, display, condition.time - FORECAST_CHART_HISTORY)
         )
         verdicts = [model_views.verdict(forecast.card, forecast.card.horizons[index], display) for index in horizons]
-        section.attention += [verdict for verdict in verdicts if verdict.level == "warning"]
+        section.attention += [verdict for verdict in verdicts if verdict.level == "warning"][-1:]
         section.blocks += [verdict.text for verdict in verdicts]
         section.data.append(silo_views.forecast_table(forecast, display))
     table = silo_views.sensor_table(condition, forecast, horizons, display)
@@ -158,7 +158,7 @@ def _add_silo(
         section.blocks.append(replace(table, title="Layers", rows=means))
     if len(rows) > WARMEST_LISTED:
         section.data.insert(0, replace(table, title="All sensors", rows=rows))
-    title = f"Warmest {WARMEST_LISTED} of {len(rows)} sensors" if len(rows) > WARMEST_LISTED else "Sensors"
+    title = f"Warmest {WARMEST_LISTED}" if len(rows) > WARMEST_LISTED else "Sensors"
     section.blocks.append(replace(table, title=title, rows=rows[:WARMEST_LISTED]))
     if rising := sorted(
         np.flatnonzero(condition.rising(asset.limits)).tolist(), key=lambda at: -condition.weekly_rise[at]

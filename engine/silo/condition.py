@@ -97,6 +97,12 @@ def notices(
                 f"The last reading is {ago} old ({display.time(condition.time)}). The grain may have changed since.",
             )
         )
+    if condition.time > now + DAY:
+        found.append(
+            Notice(
+                "warning", f"The last reading is dated {display.day(condition.time)}, in the future. Undo its import."
+            )
+        )
     if silent := [sensors[index].name for index in np.flatnonzero(np.isnan(latest))]:
         found.append(Notice("warning", f"{counted(len(silent), 'sensor')} with no recent reading: {listed(silent)}."))
     if not hot:

@@ -13,6 +13,7 @@ from engine.core.units import DEGREES_APART
 from engine.learning.forecasting import Forecast
 from engine.silo.condition import Condition
 
+MOST_TICKS = 6
 MAP_SLICES = 3000
 MOST_LAYER_LINES = 6
 
@@ -51,6 +52,7 @@ def trend_chart(
             ahead = forecast.origins[0] + np.r_[0, forecast.horizons]
             series.append(Series(f"{names[index]}, forecast", ahead, middle, low, high, colour, dashed=True))
     title = "Grain temperature" + ", with the forecast (dashed) and its 90 % band" * bool(forecast)
+    title += f" (the first {len(SERIES_COLOURS)} selected)" * (len(shown) > len(SERIES_COLOURS))
     return Chart(title, display.unit("°C"), series, display.zone, limit=display.value(limit, "°C"))
 
 
@@ -101,7 +103,7 @@ def forecast_table(forecast: Forecast, display: Display) -> Table:
     return Table("Forecast", columns, rows)
 
 
-def history_map(condition: Condition, display: Display) -> tuple[HeatMap, list[int]]:
+def history_map(condition: Condition, limit: float, display: Display) -> tuple[HeatMap, list[int]]:
     """Every sensor through time, layer by layer, and which sensor each row of the map is."""
     sensors, times = condition.subject.sensors, condition.subject.readings.times
     order = sorted(
@@ -119,8 +121,15 @@ def history_map(condition: Condition, display: Display) -> tuple[HeatMap, list[i
     layers = condition.subject.layers
     row_of = np.argsort(order)
     ticks = [(float(row_of[members].mean()) + 0.5, name.removesuffix(" mean")) for name, members in layers.items()]
-    ticks = ticks or [(row + 0.5, sensors[order[row]].name[:14]) for row in range(0, len(order), -(-len(order) // 8))]
+    ticks = ticks[:: max(-(-len(ticks) // MOST_TICKS), 1)] or [
+        (row + 0.5, sensors[order[row]].name[:14]) for row in range(0, len(order), -(-len(order) // MOST_TICKS))
+    ]
     start = float(times[0] - width / 2)
     names = [sensors[index].name for index in order]
+    # The scale always spans the limit, so that red means warm and not merely the warmest.
+    coldest, warmest = min(float(np.nanmin(values)), limit - 20), max(float(np.nanmax(values)), limit + 10)
+    levels = display.value(coldest, "°C"), display.value(warmest, "°C")
     shown = display.value(values[:, order], "°C")
-    return HeatMap(display.unit("°C"), display.zone, start, start + len(values) * width, names, ticks, shown), order
+    return HeatMap(
+        display.unit("°C"), display.zone, start, start + len(values) * width, names, ticks, shown, levels
+    ), order

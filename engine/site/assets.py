@@ -12,6 +12,8 @@ from engine.core.wording import listed
 from engine.site import audit, schema
 from engine.site.database import Site
 
+_FIELD_NAMES = {"x": "cable x", "y": "cable y", "z": "layer"}
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -110,8 +112,10 @@ def _changes(old: dict[str, object], new: dict[str, object]) -> str:
     def shown(value: object) -> str:
         return "none" if value in (None, "") else f"{value:g}" if isinstance(value, float) else str(value)
 
-    differing = [key for key in new if old[key] != new[key]]
-    return "; ".join(f"{key.replace('_', ' ')}: {shown(old[key])} to {shown(new[key])}" for key in differing)
+    differing = [key for key in new if old[key] != new[key] and key != "first_name"]
+    return "; ".join(
+        f"{_FIELD_NAMES.get(key, key).replace('_', ' ')}: {shown(old[key])} to {shown(new[key])}" for key in differing
+    )
 
 
 def _update_asset(connection: Connection, old: Asset, new: Asset) -> None:
@@ -142,7 +146,8 @@ def update_channels(connection: Connection, asset: Asset, channels: Sequence[Cha
             add_channels(connection, asset, [channel])
             audit.record(connection, "edit", asset.name, f"Added channel {channel.name}")
         elif changes := _changes(_channel_row(old), _channel_row(channel)):
-            connection.execute(update(schema.channels).where(schema.channels.c.id == old.id), _channel_row(channel))
+            row = _channel_row(channel) | {"first_name": old.first_name or old.name}
+            connection.execute(update(schema.channels).where(schema.channels.c.id == old.id), row)
             audit.record(connection, "edit", asset.name, f"Channel {old.name}, {changes}")
     for old in stored.values():
         connection.execute(delete(schema.channels).where(schema.channels.c.id == old.id))

@@ -1,16 +1,13 @@
 """Adding readings so that only what is new is stored, and taking a batch back."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, delete, insert, select, update
 
-from engine.core import clock, units
-from engine.core.channels import OTHER, ROLES, Channel, name_key
+from engine.core import clock
+from engine.core.channels import Channel
 from engine.core.errors import UserError
 from engine.core.readings import Quality, Readings, as_written
 from engine.core.wording import counted
@@ -18,6 +15,7 @@ from engine.jobs import Job
 from engine.site import assets, audit, scans, schema
 from engine.site.assets import Asset
 from engine.site.database import Site
+from engine.site.matching import in_units_of, match_channels
 
 CONFLICTS_LISTED = 5000
 
@@ -69,18 +67,22 @@ class Batch(NamedTuple):
 
 
 def add_batch(
-    connection: Connection, target: Asset, source: str, offered: Readings, replace_stored: bool, job: Job
+    connection: Connection, target: Asset, source: str, zone: str, offered: Readings, replace_stored: bool, job: Job
 ) -> Outcome:
-    """Add readings, timed in UTC, to the asset of that name; the asset and its channels are made if need be."""
+    """Add readings, timed in UTC, to the asset of that name; the asset and its channels are made if need be.
+
+    `zone` is the one that their clock was read in.
+    """
     asset = assets.named(assets.load_assets(connection), target.name) or assets.add_asset(connection, target)
     matches = match_channels(asset.channels, offered.channels)
     unmatched = [channel for channel, match in zip(offered.channels, matches, strict=True) if match is None]
     new_ids = assets.add_channels(connection, asset, unmatched)
     made = (replace(channel, id=new_id) for channel, new_id in zip(unmatched, new_ids, strict=True))
     channels = tuple(match or next(made) for match in matches)
-    values = _in_units_of(channels, offered)
+    values = in_units_of(channels, offered)
 
     first, last = int(offered.times[0]), int(offered.times[-1])
+    _check_same_clock(connection, asset, source, zone, first, last)
     stored = scans.load(connection, asset.id, channels, first, last, job)
     _, rows, stored_rows = np.intersect1d(offered.times, stored.times, assume_unique=True, return_indices=True)
     stored, overlap = stored.rows(stored_rows), values[rows]
@@ -114,6 +116,7 @@ def add_batch(
             {
                 "asset_id": asset.id,
                 "source": source,
+                "zone": zone,
                 "time": clock.now(),
                 "author": audit.author(),
                 "channel_ids": scans.pack_ids([channel.id for channel in channels]),
@@ -131,58 +134,31 @@ def add_batch(
     return outcome
 
 
-def match_channels(stored: Sequence[Channel], offered: Sequence[Channel]) -> list[Channel | None]:
-    """The stored channel that each offered one continues: by name, else by what only one channel on each side is."""
-    identities: list[Callable[[Channel], Hashable]] = [lambda channel: name_key(channel.name), _function]
-    matches: list[Channel | None] = [None] * len(offered)
-    for identity in identities:
-        taken = {match.id for match in matches if match}
-        stored_keys, offered_keys = list(map(identity, stored)), list(map(identity, offered))
-        stored_count, offered_count = Counter(stored_keys), Counter(offered_keys)
-        free = {key: channel for key, channel in zip(stored_keys, stored, strict=True) if channel.id not in taken}
-        for column, key in enumerate(offered_keys):
-            if matches[column] is None and key and stored_count[key] == offered_count[key] == 1:
-                match = free.get(key)
-                if match and (
-                    identity is not _function or _named_after_role(match) or _named_after_role(offered[column])
-                ):
-                    matches[column] = match
-    return matches
-
-
-def _function(channel: Channel) -> Hashable:
-    """What a channel is for, whatever it is called. Cable sensors go by name alone: two cables share heights."""
-    if channel.role == "module_temperature":
-        return channel.role, *re.findall(r"\d+", channel.name)
-    return None if ROLES[channel.role].many else channel.role
-
-
-def _named_after_role(channel: Channel) -> bool:
-    """'Exhaust RH' and 'Inlet air RH' share a role, but only a name like 'ambient_humidity' claims no more than it."""
-    plain = name_key(channel.name) in map(name_key, (channel.role, ROLES[channel.role].label))
-    return plain or bool(re.fullmatch(r"t ?\d+", name_key(channel.name)))
-
-
-def _in_units_of(channels: Sequence[Channel], offered: Readings) -> np.typing.NDArray[np.float32]:
-    values = offered.values
-    for column, (stored, new) in enumerate(zip(channels, offered.channels, strict=True)):
-        if stored.unit == new.unit or not stored.unit or not new.unit:
-            continue
-        if not units.convertible(new.unit, stored.unit):
+def _check_same_clock(connection: Connection, asset: Asset, source: str, zone: str, first: int, last: int) -> None:
+    same_file = (
+        _batch.asset_id == asset.id,
+        _batch.source == source,
+        _batch.first_time <= last,
+        _batch.last_time >= first,
+    )
+    ends = np.array([first, last])
+    for earlier in connection.scalars(select(_batch.zone).where(*same_file, _batch.zone != zone)):
+        if (clock.zone_offsets(ends, earlier) != clock.zone_offsets(ends, zone)).any():
             raise UserError(
-                f"'{new.name}' is in {new.unit} here, but in {stored.unit} in the site. "
-                f"Correct its unit, or give it another name{'' if new.role == OTHER else ' and role'}."
+                f"{source} was imported before with its clock in {earlier}, and is now read in {zone}, so its readings "
+                f"would be stored twice. Undo the earlier import, or read this one in {earlier}."
             )
-        values = values.copy() if values is offered.values else values
-        values[:, column] = units.convert(values[:, column], new.unit, stored.unit)
-    return values
 
 
 def list_batches(site: Site) -> list[Batch]:
     """Newest first."""
     with site.view() as connection:
-        rows = connection.execute(select(*(_batch[name] for name in Batch._fields)).order_by(_batch.id.desc()))
-        return [Batch(*row) for row in rows]
+        return load_batches(connection)
+
+
+def load_batches(connection: Connection) -> list[Batch]:
+    rows = connection.execute(select(*(_batch[name] for name in Batch._fields)).order_by(_batch.id.desc()))
+    return [Batch(*row) for row in rows]
 
 
 def undo_batch(site: Site, batch: Batch) -> None:

@@ -53,6 +53,7 @@ channels = Table(
     Column("y", Integer),
     Column("z", Integer),
     Column("height", Double),
+    Column("first_name", Text, nullable=False),
     Column("made_by_batch", Integer),
     sqlite_autoincrement=True,
 )
@@ -64,6 +65,7 @@ batches = Table(
     Column("id", Integer, primary_key=True),
     _owned_by("assets", "asset_id"),
     Column("source", Text, nullable=False),
+    Column("zone", Text, nullable=False),
     Column("time", BigInteger, nullable=False),
     Column("author", Text, nullable=False),
     Column("channel_ids", LargeBinary, nullable=False),

@@ -23,6 +23,8 @@ class Engineer:
         self.wait()
 
     def quit(self):
+        self.window.logbooks.preview.clear()
+        self.wait()
         self.window.close()
         self.window.deleteLater()
 

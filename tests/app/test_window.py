@@ -3,6 +3,7 @@ import threading
 import openpyxl
 import pytest
 from pypdf import PdfReader
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from engine.site import backups
@@ -56,7 +57,6 @@ def test_conflicts_are_shown_replaced_and_undone(engineer):
     assert "1 new reading, 1 already stored, 1 conflict" in headline(preview)
     assert preview.corrections.conflicts.table.rows[0][1:4] == ["T1", 2, 9]
     preview.replace_stored.click()
-    engineer.wait()
     engineer.click(preview.import_button)
     assert contents(engineer) == {"T1": [1, 9, 3]}
     engineer.menu("Logbooks")
@@ -208,3 +208,42 @@ def test_every_tab_fits_a_small_laptop(engineer, theme):
         size = engineer.window.minimumSizeHint()
         assert size.width() <= 1270
         assert size.height() <= 640
+
+
+def test_typing_moves_down_and_a_pasted_header_is_checked(engineer, qtbot):
+    engineer.bring_in(daily_log(["1,2"], "T1,T2"), "Silo 2.csv")
+    engineer.bring_in(daily_log(["1,2"], "T1,T2"))
+    entry = engineer.menu("Type readings")
+    assert entry.asset.currentText() == "Silo 1"
+    engineer.paste(entry.grid, 0, 0, "Time\tT2\tT1\n2026-01-01\t5\t6")
+    assert "not the name of its column" in entry.messages.text
+    engineer.paste(entry.grid, 0, 0, "Time\tT1\tT2\n2026-01-01\t\t6\n2026-01-02\t\t7")
+    entry.grid.setCurrentIndex(entry.grid.model().index(0, 1))
+    for value in ("20", "21"):
+        entry.grid.edit(entry.grid.currentIndex())
+        qtbot.keyClicks(entry.grid.focusWidget(), value)
+        qtbot.keyClick(entry.grid.focusWidget(), Qt.Key.Key_Return)
+        qtbot.wait(10)
+    engineer.click(entry.save_button)
+    assert contents(engineer) == {"T1": [1, 20, 21], "T2": [2, 6, 7]}
+
+
+def test_one_entry_fills_the_selected_cells_and_a_remembered_unit_is_announced(engineer, qtbot):
+    preview = engineer.drop_text(daily_log(["50,59,68"], "T1,T2,T3"))
+    grid = preview.corrections.channels
+    first, last = (grid.visualRect(grid.model().index(row, 4)).center() for row in (0, 2))
+    qtbot.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=first)
+    qtbot.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier, last)
+    qtbot.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=first)
+    qtbot.mouseDClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=first)
+    qtbot.keyClicks(grid.focusWidget(), "F")
+    qtbot.keyClick(grid.focusWidget(), Qt.Key.Key_Return)
+    qtbot.wait(10)
+    engineer.wait()
+    engineer.click(preview.import_button)
+    assert contents(engineer) == {"T1": [10], "T2": [15], "T3": [20]}
+    engineer.drop_text(daily_log(["1,2,3"], "T1,T2,T3"), "Silo 2.csv")
+    assert "3 channels in °F" in preview.notices.notices[-1].text
+    engineer.click(preview.corrections.guess_button)
+    engineer.click(preview.import_button)
+    assert contents(engineer, "Silo 2")["T1"] == [1]

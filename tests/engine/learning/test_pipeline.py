@@ -153,7 +153,7 @@ def test_sensors_that_never_move_or_never_read_do_no_harm():
 @pytest.mark.parametrize("days", [1, 7, 30])
 def test_the_history_that_is_asked_for_is_enough(days):
     needed = history_needed(days * DAY, DAY) // DAY
-    with pytest.raises(UserError, match=f"needs at least {needed} days of readings, and there are {needed - 1} days"):
+    with pytest.raises(UserError, match=f"needs at least {needed} days of readings, and these cover {needed - 1} days"):
         train(RECIPE, subject_of(simulated_silo(needed)), Request([days * DAY], "ridge"), Job())
     assert train(RECIPE, subject_of(simulated_silo(needed + 1)), Request([days * DAY], "ridge"), Job()).card.horizons
 

@@ -28,15 +28,17 @@ def test_the_mapping_and_date_order_are_remembered_for_the_next_file_of_that_sha
 
 
 def test_each_file_finds_its_asset(site):
-    files = {
-        "north.csv": daily_log([1, 2]),
-        "next month.csv": daily_log([2, 3], first_day=1),
-        "south.csv": daily_log([8, 9]),
-        "log.xlsx [silo_3]": daily_log([1, 2]),
-    }
-    outcomes = import_logbooks(site, [delivery(*file) for file in files.items()], Job())
-    assert [outcome.asset for outcome in outcomes] == ["north", "north", "south", "Silo 3"]
-    assert stored(site, "north") == {"T1": [1, 2, 3]}
+    files = [
+        ("north jan.csv", daily_log([1, 2]), "north jan"),
+        ("north 2025-02.csv", daily_log([3], first_day=40), "north jan"),
+        ("export.csv", daily_log([2, 4], first_day=1), "north jan"),
+        ("bins.xlsx [Bin A]", daily_log([8, 9], first_day=90), "Bin A"),
+        ("bins.xlsx [Bin A]", daily_log([7, 7], first_day=90), "Bin A"),
+        ("log.xlsx [silo_3]", daily_log([1, 2]), "Silo 3"),
+    ]
+    outcomes = import_logbooks(site, [delivery(source, text) for source, text, _ in files], Job())
+    assert [outcome.asset for outcome in outcomes] == [asset for *_, asset in files]
+    assert stored(site, "north jan") == {"T1": [1, 2, 4, 3]}
 
 
 def typed(site, rows, display):
@@ -58,6 +60,7 @@ def test_typed_readings_are_in_the_units_shown(site):
         (["2025-01-03", "1o"], "row 2, T1: text"),
         (["soon", "5"], "row 2: it has no date"),
         (["2025-01-03", "999"], "row 2, T1"),
+        (["2072-01-03", "5"], "in the future"),
     ],
 )
 def test_one_bad_typed_cell_stops_them_all(site, row, message):

@@ -45,7 +45,7 @@ def test_the_map_groups_sensors_by_layer_and_shows_outages():
     readings = steady()
     readings.values[:, 1::2] = 20
     state = condition.assess(condition.grain_subject(readings.rows(np.r_[0:10, 15:30])))
-    heat_map, order = views.history_map(state, Display())
+    heat_map, order = views.history_map(state, 25, Display())
     assert order == [0, 2, 4, 1, 3, 5]
     assert heat_map.values[0].tolist() == [10, 10, 10, 20, 20, 20]
     assert np.flatnonzero(np.isnan(heat_map.values[:, 0])).tolist() == [10, 11, 12, 13, 14]

@@ -109,6 +109,20 @@ def test_channels_that_only_share_a_role_stay_apart(site):
     assert stored(site) == {"Inlet air RH": [40], "Exhaust RH": [95]}
 
 
+def test_a_renamed_channel_still_takes_its_old_column(site):
+    import_text(site, daily_log([1]))
+    silo = assets.find_asset(site, "Silo")
+    assets.save_assets(site, [replace(silo, channels=(replace(silo.channels[0], name="Hot corner"),))])
+    import_text(site, daily_log([1, 2]))
+    assert stored(site) == {"Hot corner": [1, 2]}
+
+
+def test_a_file_is_not_stored_twice_on_two_clocks(site):
+    import_text(site, daily_log([1, 2, 3]))
+    with pytest.raises(UserError, match="stored twice"):
+        import_logbooks(site, [Delivery(examined_text(daily_log([1, 2, 3]), "America/Chicago"), "Silo")], Job())
+
+
 def test_a_deleted_channel_never_lends_its_readings_to_a_new_one(site):
     import_text(site, daily_log(["1,2"], "T1,T2"))
     silo = assets.find_asset(site, "silo")
@@ -127,7 +141,7 @@ def test_edits_and_limits_are_audited_and_can_be_filtered(site):
     assert [row[2:] for row in audit.trail(site, "UTC", action="limit").rows] == [
         ["limit", name, "grain temperature: 25 to 30 (°C)"]
     ]
-    assert [row[-1] for row in audit.trail(site, "UTC", text="X1_Y1").rows] == ["Channel x1_y1_z1, z: 1 to 9"]
+    assert [row[-1] for row in audit.trail(site, "UTC", text="X1_Y1").rows] == ["Channel x1_y1_z1, layer: 1 to 9"]
     assert audit.trail(site, "UTC").rows[0][1] == audit.author()
 
 

@@ -1,0 +1,1 @@
+"""Timings and accuracy beside peers. Run one with `python -m benchmarks.NAME` from the checkout."""

@@ -38,9 +38,9 @@ def open_window(paths: Sequence[Path] = ()) -> MainWindow:
     window = MainWindow()
     window.show()
     window.start(paths)
-    gc.freeze()
+    gc.freeze()  # what exists now is never looked at again, which keeps a collection short
     collector = QTimer(window, interval=COLLECT_MS)
-    collector.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] > 15 else 1))
+    collector.timeout.connect(lambda: gc.collect(1 if window.session.tasks.running else 2))
     collector.start()
 
     def show_error(_kind: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:

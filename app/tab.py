@@ -1,9 +1,9 @@
 """What every tab does: reload when the site has changed, but only once it is seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QStackedWidget
+from PySide6.QtWidgets import QComboBox, QSplitter, QStackedWidget, QWidget
 
 from app.session import Session
 from engine.site.assets import Asset
@@ -16,7 +16,7 @@ class Tab(QStackedWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._stale = False
+        self.stale = True
         session.changed.connect(self._site_changed)
         session.asset_shown.connect(self._site_changed)
 
@@ -33,11 +33,44 @@ class Tab(QStackedWidget):
         raise NotImplementedError
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._stale:
-            self._stale = False
+        if self.stale:
+            self.stale = False
             self.reload()
 
     def _site_changed(self) -> None:
-        self._stale = not self.isVisible()
-        if not self._stale:
+        self.stale = not self.isVisible()
+        if not self.stale:
             self.reload()
+
+
+class TabSlot(QStackedWidget):
+    """A tab's place in the window. The tab is built when it is first needed, so more tabs do not slow the start."""
+
+    def __init__(self, session: Session, build: Callable[[], Tab], without_site: QWidget) -> None:
+        super().__init__()
+        self._session, self._build = session, build
+        self._tab: Tab | None = None
+        self.addWidget(without_site)
+        session.changed.connect(self._build_if_seen)
+
+    @property
+    def tab(self) -> Tab:
+        if self._tab is None:
+            self._tab = self._build()
+            for splitter in self._tab.findChildren(QSplitter):
+                self._remember(splitter)
+            self.setCurrentIndex(self.addWidget(self._tab))
+        return self._tab
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._build_if_seen()
+
+    def _build_if_seen(self) -> None:
+        if self._session.is_open and self.isVisible():
+            self.setCurrentWidget(self.tab)
+
+    def _remember(self, splitter: QSplitter) -> None:
+        preferences, key = self._session.preferences, f"layout/{splitter.objectName()}"
+        if state := preferences.get(key):
+            splitter.restoreState(state)
+        splitter.splitterMoved.connect(lambda: preferences.set(key, splitter.saveState()))

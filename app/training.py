@@ -63,6 +63,7 @@ class LossCurve(TrendView):
         self._timer = QTimer(self, interval=REDRAW_MS)
         self._timer.timeout.connect(self._follow)
         training.changed.connect(self._switch)
+        self._switch()
 
     def _switch(self) -> None:
         self._points = -1

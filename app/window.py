@@ -7,7 +7,7 @@ from typing import cast
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSplitter, QTabWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QTabWidget, QWidget
 
 from app import dialogs
 from app.actions import Actions
@@ -16,13 +16,14 @@ from app.models import ModelsTab
 from app.session import Session
 from app.silos import SilosTab
 from app.status import StatusBar
+from app.tab import Tab, TabSlot
 from app.training import Training
 from engine import VERSION
 from engine.core.channels import GRAIN
 from engine.site import assets, folders
 from resources import ICONS
 from widgets.notices import MessageBar
-from widgets.parts import column, holding
+from widgets.parts import button, column, empty_state, holding
 from widgets.theme import apply_theme
 
 THEMES = {"system": "Colours like &Windows", "light": "&Light", "dark": "&Dark"}
@@ -40,11 +41,15 @@ class MainWindow(QMainWindow):
         self._apply_theme()
         self.commands, self.training = Actions(self, session), Training(session)
         self.messages, self.tabs = MessageBar(), QTabWidget()
-        self.silos = SilosTab(session, self.training, self.commands)
-        self.logbooks = LogbooksTab(session, self.commands)
-        self.models = ModelsTab(session, self.training, self.commands)
-        for tab, name in ((self.silos, "Silos"), (self.logbooks, "Logbooks"), (self.models, "Models")):
-            self.tabs.addTab(tab, name)
+        builders: dict[str, Callable[[], Tab]] = {
+            "Silos": lambda: SilosTab(session, self.training, self.commands),
+            "Logbooks": self._build_logbooks,
+            "Models": lambda: ModelsTab(session, self.training, self.commands),
+        }
+        self._slots = {name: TabSlot(session, build, self._without_site()) for name, build in builders.items()}
+        self._has_logbooks = False
+        for name, slot in self._slots.items():
+            self.tabs.addTab(slot, name)
         layout = column(self.messages, self.tabs, grow=self.tabs)
         layout.setSpacing(0)
         self.setCentralWidget(holding(layout))
@@ -59,8 +64,22 @@ class MainWindow(QMainWindow):
         session.opened.connect(self._opened)
         self.training.changed.connect(lambda: self.messages.dismiss() if self.training.asset else None)
         self.commands.logbooks_chosen.connect(self.take_files)
-        self.logbooks.preview.imported.connect(self._imported)
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    @property
+    def silos(self) -> SilosTab:
+        return cast(SilosTab, self._slots["Silos"].tab)
+
+    @property
+    def logbooks(self) -> LogbooksTab:
+        return cast(LogbooksTab, self._slots["Logbooks"].tab)
+
+    @property
+    def models(self) -> ModelsTab:
+        return cast(ModelsTab, self._slots["Models"].tab)
+
+    def show_tab(self, name: str) -> None:
+        self.tabs.setCurrentWidget(self._slots[name])
 
     def start(self, paths: Sequence[Path] = ()) -> None:
         """Open the site among `paths`, or the last one, and preview the logbooks among them."""
@@ -71,10 +90,12 @@ class MainWindow(QMainWindow):
         sites, logbooks = _sorted_out(paths)
         if sites:
             self.start(paths)
+        elif logbooks and not self.session.is_open:
+            self.messages.warn("No site is open to import into. Open a site, or make a new one.")
         elif logbooks:
             self.logbooks.preview.add_files(logbooks)
             self.messages.dismiss()
-            self.tabs.setCurrentWidget(self.logbooks)
+            self.show_tab("Logbooks")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -89,22 +110,40 @@ class MainWindow(QMainWindow):
             for task in self.session.tasks.running
             if task.key in ("", "training")
         ]
-        unfinished += ["The logbook in the preview has not been imported."] * self.logbooks.preview.active
+        unfinished += ["The logbook in the preview has not been imported."] * (
+            self._has_logbooks and self.logbooks.preview.active
+        )
         if unfinished and not dialogs.choose(self, "Exit", " ".join(unfinished), "Exit anyway"):
             event.ignore()
             return
         self.session.preferences.set("layout/window", self.saveGeometry())
-        for splitter in self.findChildren(QSplitter):
-            self.session.preferences.set(f"layout/{splitter.objectName()}", splitter.saveState())
         self.session.close()
+
+    def _build_logbooks(self) -> Tab:
+        tab = LogbooksTab(self.session, self.commands)
+        tab.preview.imported.connect(self._imported)
+        self._has_logbooks = True
+        return tab
+
+    def _without_site(self) -> QWidget:
+        """Blank while the first site is being opened, and the ways forward if that fails."""
+        do = self.commands
+        ways = (
+            button("Open site…", do.open_site, primary=True),
+            button("Restore from backup…", do.restore),
+            button("New site…", do.new_site),
+        )
+        offer = empty_state(
+            "No site is open", "A site is one file that holds a plant's assets, readings and models.", *ways
+        )
+        offer.hide()
+        self.session.warned.connect(offer.show)
+        return holding(column(offer))
 
     def _restore_layout(self) -> None:
         self.resize(self.screen().availableSize().boundedTo(QSize(1340, 690)))
         if geometry := self.session.preferences.get("layout/window"):
             self.restoreGeometry(geometry)
-        for splitter in self.findChildren(QSplitter):
-            if state := self.session.preferences.get(f"layout/{splitter.objectName()}"):
-                splitter.restoreState(state)
 
     def _add_menus(self) -> None:
         do, key = self.commands, QKeySequence.StandardKey
@@ -126,8 +165,8 @@ class MainWindow(QMainWindow):
         _add(site, "&Type readings…", do.type_readings, "Ctrl+T")
         _add(site, "Time &zone…", do.set_zone)
         _add(site, "A&udit trail…", do.show_audit_trail)
-        for index in range(self.tabs.count()):
-            _add(view, self.tabs.tabText(index), partial(self.tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+        for number, name in enumerate(self._slots, 1):
+            _add(view, name, partial(self.show_tab, name), f"Ctrl+{number}")
         self._add_choice(view, "units", UNITS, self.session.redisplay)
         self._add_choice(view, "theme", THEMES, self._apply_theme)
         _add(help_menu, "&About GrainDesk", lambda: QMessageBox.about(self, "About GrainDesk", ABOUT))
@@ -157,7 +196,7 @@ class MainWindow(QMainWindow):
 
     def _paste_logbook(self) -> None:
         self.logbooks.preview.add_pasted(QApplication.clipboard().text())
-        self.tabs.setCurrentWidget(self.logbooks)
+        self.show_tab("Logbooks")
 
     def _opened(self) -> None:
         self.messages.dismiss()
@@ -168,7 +207,7 @@ class MainWindow(QMainWindow):
         if asset:
             self.session.show_asset(asset.id)
             if asset.kind == "silo" and any(channel.role == GRAIN for channel in asset.channels):
-                self.tabs.setCurrentWidget(self.silos)
+                self.show_tab("Silos")
 
 
 def _add(menu: QMenu, text: str, action: Callable[[], object], keys: QKeySequence.StandardKey | str = "") -> QAction:

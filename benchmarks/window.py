@@ -13,30 +13,33 @@ from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-# Each prints the moment at which its window has first been painted.
+# Each prints the moment at which its window has been painted and `ready()` holds.
 UNTIL_PAINTED = """
 from PySide6.QtCore import QEvent, QObject, QTimer
 import os, time
 class Watcher(QObject):
     def eventFilter(self, watched, event):
-        if event.type() == QEvent.Type.Paint:
+        if event.type() == QEvent.Type.Paint and ready():
             QTimer.singleShot(0, lambda: (print(time.time(), flush=True), os._exit(0)))
         return False
 watcher = Watcher()
 window.installEventFilter(watcher)
-application.exec()
+QApplication.instance().exec()
 """
 EMPTY = """
 import pandas, pyqtgraph
 from PySide6.QtWidgets import QApplication, QMainWindow
-application = QApplication([])
-window = QMainWindow()
+application, window, ready = QApplication([]), QMainWindow(), lambda: True
 window.show()
 """
 OURS = """
-import main, app.cli.dispatch, app.launch
-window, application = app.launch.open_window(), app.launch.application()
+import main
+main.prepare()
+import app.cli.dispatch, app.launch
+from PySide6.QtWidgets import QApplication
+window, ready = app.launch.open_window(), lambda: True
 """
+WITH_SITE = OURS + "ready = lambda: window.session.is_open"
 MAKE_LOGBOOKS = """
 import sys
 from benchmarks.common import YEAR_OF_SCANS, simulated_silo
@@ -49,13 +52,14 @@ TICK_MS = 5
 def first_window() -> None:
     from benchmarks.common import python
 
-    taken: dict[str, list[float]] = {EMPTY: [], OURS: []}
+    taken: dict[str, list[float]] = {EMPTY: [], OURS: [], WITH_SITE: []}
     for _ in range(9):
         for code, times in taken.items():
             start = time.time()
             times.append(float(python(code + UNTIL_PAINTED)) - start)
-    empty, ours = map(statistics.median, taken.values())
-    print(f"First window: {ours:.2f} s; an empty one {empty:.2f} s; {ours / empty:.2f} times as long", flush=True)
+    empty, *ours = map(statistics.median, taken.values())
+    for stage, seconds in zip(("First window", "With the site open and its tab drawn"), ours, strict=True):
+        print(f"{stage}: {seconds:.2f} s; an empty window {empty:.2f} s; {seconds / empty:.2f} times as long")
 
 
 def stalls(folder: Path) -> None:
@@ -65,7 +69,7 @@ def stalls(folder: Path) -> None:
     from engine.plant.reporting import Scope, export_report
 
     window = open_window()
-    session, silos, preview = window.session, window.silos, window.logbooks.preview
+    session = window.session
 
     def watch(work: str, start: Callable[[], object], frames: int = 0, each: Callable[[int], object] = int) -> None:
         ticks, loop = [time.perf_counter()], QEventLoop()
@@ -95,9 +99,10 @@ def stalls(folder: Path) -> None:
         session.tasks.start(name, lambda job: export_report(site, Scope(["Silo 1"]), display, folder / name, run, job))
 
     watch("Opening", int)
+    silos = window.silos
     for name in ("Silo 2.xlsx", "Silo 1.csv"):
         watch(f"Previewing {name}", partial(window.take_files, [folder / name]))
-        watch(f"Importing {name} and showing it", preview.import_button.click)
+        watch(f"Importing {name} and showing it", window.logbooks.preview.import_button.click)
     watch("Training on the year", silos.forecast_button.click)
     assert silos.forecast, window.messages.text
     for span, seconds in (("year", 330 * 86400), ("month", 30 * 86400)):

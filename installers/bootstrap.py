@@ -32,6 +32,7 @@ def install(extra: str) -> None:
     ]
     if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The libraries could not be installed. Check the connection to the internet, and try again.")
+    subprocess.call([str(PYTHON), "-m", "compileall", "-q", "app", "engine", "widgets"], cwd=ROOT)
     stamp.touch()
 
 

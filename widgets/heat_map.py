@@ -35,6 +35,7 @@ class HeatMapView(PlotPanel):
         self.plot.getPlotItem().layout.setContentsMargins(0, 4, 0, 0)
         self.plot.getPlotItem().layout.setColumnFixedWidth(5, RIGHT_MARGIN - 5)
         self.axes["bar"] = self._bar.axis
+        self._colours = None
         self._restyle()
         self.plot.scene().sigMouseClicked.connect(self._clicked)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
 from engine.core.display import Display
 from engine.core.ticks import time_ticks
 from widgets.parts import column, label, row
-from widgets.theme import current_colours
+from widgets.theme import Colours, current_colours
 
 AXIS_WIDTH, RIGHT_MARGIN, PIXELS_PER_TICK = 84, 70, 105
 
@@ -44,6 +44,7 @@ class PlotPanel(QFrame):
         super().__init__()
         self.setProperty("panel", True)
         self.display = Display()
+        self._colours: Colours | None = None
         self.axes = {side: Axis(side) for side in ("left", "bottom")}
         self.plot = pg.PlotWidget(axisItems=self.axes, enableMenu=False)
         self.view = self.plot.getViewBox()
@@ -85,7 +86,9 @@ class PlotPanel(QFrame):
         self.point_at(self.view.mapSceneToView(position) if inside else None)
 
     def _restyle(self) -> None:
-        colours = current_colours()
+        if (colours := current_colours()) == self._colours:
+            return
+        self._colours = colours
         self.plot.setBackground(colours.panel)
         for axis in self.axes.values():
             axis.setPen(colours.border)

@@ -52,7 +52,7 @@ class Preview(QWidget):
         self._session = session
         self._items: list[_Item] = []
         self._problem = ""
-        self._checked = False
+        self._checked, self._zone = False, session.display.zone
         self._soon = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._soon.timeout.connect(self._check)
         self.sheets = configured(
@@ -173,10 +173,11 @@ class Preview(QWidget):
 
     def _site_changed(self) -> None:
         """The zone or the stored readings may be different now."""
-        for item in self._items:
+        for item in self._items if self._zone != self._session.display.zone else ():
             item.pending = item.pending or (item.delivery.examined.sheet, item.delivery.examined.choices)
+        self._zone = self._session.display.zone
         if self._items:
-            self._check()
+            self._soon.start()
 
     def _check(self) -> None:
         """Read the corrected sheets again, and try the whole import out."""

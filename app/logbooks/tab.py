@@ -1,5 +1,6 @@
 """The Logbooks tab: what has been stored, each import with its undo, and the preview of a new one."""
 
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QTableView
 
 from app import dialogs
@@ -84,6 +85,12 @@ class LogbooksTab(Tab):
         self.session.tasks.start(
             "Reading the imports", lambda _: batches.list_batches(site), self._show_imports, key="imports"
         )
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Let go of the readings, which can be large and which the Silos tab loads for itself."""
+        if not event.spontaneous():
+            self.session.tasks.drop("channels")
+            self._readings, self.stale = None, True
 
     def _show_page(self) -> None:
         self.setCurrentWidget(

@@ -3,16 +3,24 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import IntEnum, auto
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from engine.core import units
 from engine.core.clock import DAY, to_seconds
+from engine.core.readings import Indices
 from engine.logbook.dates import FIRST_YEAR, LAST_YEAR, WrittenTime, read_time
 
 NAN = math.nan
 LONGEST_VALUE = 60
+HUGE = 1e30  # some loggers' way to write no reading
 
 
 class Kind(IntEnum):
@@ -60,6 +68,8 @@ _THOUSANDS_LIKE = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([ ',.])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?")
 _NUMBER = re.compile(r"[+-]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eE][+-]?\d+)?")
 _WITH_UNIT = re.compile(r"([+-]?[\d.,]*\d) ?(\D.*)")
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,20}\.(?:[0-9]{4,30}|[0-9][0-9]?)")
+_ISO = re.compile(r"20[0-9-]{8}[ T][0-9][0-9]:[0-9][0-9](?::[0-9][0-9])?")
 _SWITCHES = {"true": 1.0, "false": 0.0, "on": 1.0, "off": 0.0}
 
 
@@ -67,7 +77,7 @@ def read_cell(cell: object) -> Content:
     if isinstance(cell, str):
         return _read_text(cell)
     if isinstance(cell, float | int):
-        return (Kind.NUMBER, float(cell), None) if abs(cell) < 1e30 else (Kind.MARK, NAN, None)
+        return (Kind.NUMBER, float(cell), None) if abs(cell) < HUGE else (Kind.MARK, NAN, None)
     if isinstance(cell, date):
         return _read_moment(cell if isinstance(cell, datetime) else datetime.combine(cell, time()))
     if isinstance(cell, time):
@@ -77,6 +87,23 @@ def read_cell(cell: object) -> Content:
     if isinstance(cell, Quantity):
         return Kind.NUMBER, cell.shown, cell.unit
     return Kind.FORMULA, NAN, None
+
+
+def read_in_bulk(cells: Sequence[Any], numbers_too: bool) -> Iterator[tuple[Kind, Indices, NDArray[np.float64]]]:
+    """The cells that NumPy can read just as `read_cell` would, many at a time: their kind, indices and numbers."""
+    types = np.fromiter(map(id, map(type, cells)), np.intp, len(cells))
+    objects = np.fromiter(cells, object, len(cells))
+    if numbers_too:
+        picks = np.flatnonzero(types == id(float))
+        numbers = objects[picks].astype(float)
+        yield Kind.NUMBER, picks[abs(numbers) < HUGE], numbers[abs(numbers) < HUGE]
+    texts = np.flatnonzero(types == id(str))
+    for kind, pattern in ((Kind.POINT, _PLAIN_DECIMAL), (Kind.MOMENT, _ISO))[not numbers_too :]:
+        fits = np.fromiter(map(bool, map(pattern.fullmatch, objects[texts])), bool, len(texts))
+        picks, texts = texts[fits], texts[~fits]
+        with suppress(ValueError):  # 31 February is among them
+            numbers = objects[picks].astype("datetime64[s]" if kind == Kind.MOMENT else float).astype(float)
+            yield kind, picks, numbers
 
 
 def _read_moment(moment: datetime) -> Content:
@@ -89,12 +116,9 @@ def _read_moment(moment: datetime) -> Content:
 
 
 def _read_text(text: str) -> Content:
-    if len(text) in (16, 19) and text[4] == "-" and text[13] == ":":  # the common case, quickly
-        try:
-            if (moment := datetime.fromisoformat(text)).tzinfo is None:
-                return _read_moment(moment)
-        except ValueError:
-            pass
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            return _read_moment(datetime.fromisoformat(text))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("’", "'")
     text = text.strip().lstrip("'")
@@ -103,7 +127,7 @@ def _read_text(text: str) -> Content:
     if len(text) > LONGEST_VALUE:
         return Kind.TEXT, NAN, None
     if number := _read_number(text):
-        return (*number, None) if abs(number[1]) < 1e30 else (Kind.MARK, NAN, None)
+        return (*number, None) if abs(number[1]) < HUGE else (Kind.MARK, NAN, None)
     if written := read_time(text):
         return (Kind.WRITTEN_DATE, NAN, written) if written.days else (Kind.CLOCK, written.clock or 0, None)
     if (

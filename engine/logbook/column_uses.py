@@ -88,7 +88,7 @@ class ColumnGuesser:
     def set_aside_other_tables(self) -> None:
         """Tables side by side each start with their own dates."""
         for own in self.having(Use.TIME):
-            codes, alike = self.sheet.codes[self.rows], words.stem(self.headers[own])
+            codes, alike = self.sheet.codes[self.rows[:50]], words.stem(self.headers[own])
             others = [
                 c
                 for c in self.open_columns()
@@ -129,7 +129,8 @@ class ColumnGuesser:
         numbered = [c for c in free if c not in worded and words.NUMBERED_SENSOR.make_up(headers[c])]
         if not worded and not numbered:
             return
-        codes = {column: self.sheet.codes[rows, column] for column in (*time_parts, *worded, *numbered)}
+        codes = {column: self.sheet.identities(rows, column) for column in time_parts}
+        codes |= {column: self.sheet.codes[rows, column].astype(np.int64) for column in worded + numbered}
         for column in time_parts + numbered:  # what is written once stands for the rows under it
             codes[column] = carry_down(codes[column], codes[column] == 0)
         varying = [c for c in sorted(worded + numbered) if 1 < len(np.unique(codes[c])) <= max(0.6 * len(rows), 12)]

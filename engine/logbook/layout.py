@@ -64,7 +64,7 @@ def _find_date(sheet: Sheet, skip: list[int]) -> dict[int, Use]:
     if (beside_numbers := dated & numeric.any(axis=1, keepdims=True)).any():
         dated = beside_numbers
     distinct = {
-        c: len(np.unique(sheet.codes[rows[dated[:, c]], c])) for c in np.flatnonzero(dated.any(axis=0)).tolist()
+        c: len(np.unique(sheet.identities(rows[dated[:, c]], c))) for c in np.flatnonzero(dated.any(axis=0)).tolist()
     }
     best = max(distinct, key=distinct.__getitem__, default=None)
     if best is not None and distinct[best] > 2:

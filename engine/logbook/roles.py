@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -54,15 +55,19 @@ def guess_channels(labels: Sequence[Label], values: Floats) -> list[Channel]:
     stems = [stem(header) if _SENSOR_LIKE.fullmatch(plain_words(header)) is None else "" for header in headers]
     stated = [label.unit or unit for label, unit in zip(labels, header_units(headers), strict=True)]
     families = Counter(stems)
-    grain_like = Counter(compress(stems, map(_could_be_grain, headers, stated, values)))
+
+    @cache
+    def grain_like() -> Counter[str]:
+        return Counter(compress(stems, map(_could_be_grain, headers, stated, values)))
+
     channels = []
     for label, family, unit in zip(labels, stems, stated, strict=True):
         position = _position(label.header) or _position(label.hint)
         role = _role(label.header, unit, is_dryer, bool(position))
         if role == OTHER and label.hint:
             role = _role(f"{label.hint} {label.header}", unit or find_unit(label.hint)[0], is_dryer, bool(position))
-        related = grain_like[family] >= max(SMALLEST_FAMILY, families[family] / 2)
-        if role == OTHER and not is_dryer and related and units.convertible(unit or "°C", "°C"):
+        undecided = role == OTHER and not is_dryer and units.convertible(unit or "°C", "°C")
+        if undecided and grain_like()[family] >= max(SMALLEST_FAMILY, families[family] / 2):
             role = GRAIN
         hinted = units.known_unit(find_unit(label.hint)[0]) or ""
         spread = role == OTHER and (not label.from_title or label.header in TEMPERATURE)

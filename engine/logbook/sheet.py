@@ -5,23 +5,26 @@ from array import array
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, reduce
+from itertools import chain, repeat
+from operator import or_
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.core.clock import to_datetime
 from engine.core.errors import UserError
 from engine.core.readings import Mask
 from engine.jobs import Job
-from engine.logbook.cells import Kind, read_cell
+from engine.logbook.cells import Kind, read_cell, read_in_bulk
 from engine.logbook.dates import WrittenTime
 
 MOST_COLUMNS = 5000
 MOST_CELLS = 50_000_000
 CELLS_AT_ONCE = 30_000
-CELLS_REMEMBERED = 100_000
+CELLS_KEPT_AS_WRITTEN = 2000
+CELLS_REMEMBERED = 15_000
 
 Area = tuple[tuple[int, int], tuple[int, int]]
 
@@ -37,6 +40,19 @@ class Vocabulary(dict[Any, int]):
         self.units: dict[int, str] = {}
         self.dates: dict[int, WrittenTime] = {}
 
+    def encode(self, cells: Sequence[Any]) -> NDArray[np.int32]:
+        """Times, and numbers once there are very many, get a new code each: equal cells may differ in code."""
+        codes = np.fromiter(map(self.get, cells, repeat(-1)), np.int32, len(cells))
+        new = np.flatnonzero(codes < 0)
+        if len(self.kinds) > CELLS_KEPT_AS_WRITTEN:
+            for kind, picks, numbers in read_in_bulk([cells[i] for i in new.tolist()], len(self) >= CELLS_REMEMBERED):
+                codes[new[picks]] = len(self.kinds) + np.arange(len(picks))
+                self.kinds += bytes([kind]) * len(picks)
+                self.numbers.frombytes(numbers.tobytes())
+            new = np.flatnonzero(codes < 0)
+        codes[new] = [self[cells[i]] for i in new.tolist()]
+        return codes
+
     def __missing__(self, cell: Any) -> int:
         code = len(self.kinds)
         kind, number, detail = read_cell(cell)
@@ -46,8 +62,8 @@ class Vocabulary(dict[Any, int]):
             self.units[code] = detail
         elif detail:
             self.dates[code] = detail
-        # A file of unrounded numbers has no repeats worth the memory.
-        if code < CELLS_REMEMBERED or kind > Kind.COMMA or detail:
+        # Unrounded numbers have no repeats worth the memory.
+        if len(self) < CELLS_REMEMBERED or kind != Kind.COMMA:
             self[cell] = code
             self.written[code] = cell
         return code
@@ -92,10 +108,16 @@ class Sheet:
     def numbers(self, rows: Any, columns: Any) -> NDArray[np.float64]:
         return self.number_of_code[self.codes[rows, columns]]
 
+    def identities(self, rows: Any, column: int) -> NDArray[np.int64]:
+        """Small numbers that are equal where the cells are, and 0 where they are blank."""
+        codes, numbers = self.codes[rows, column], self.numbers(rows, column)
+        unread = np.isnan(numbers)
+        ranks = np.unique(np.where(unread, 0, numbers), return_inverse=True)[1]
+        return np.where(self.kinds[rows, column] == Kind.BLANK, 0, np.where(unread, 2 * codes, 2 * ranks + 1))
+
     def holds(self, kinds: Collection[Kind], rows: Any = slice(None), columns: Any = slice(None)) -> Mask:
-        wanted = np.zeros(len(Kind), bool)
-        wanted[list(kinds)] = True
-        return wanted[self.kinds[rows, columns]]
+        found = self.kinds[rows, columns]
+        return reduce(or_, (found == int(kind) for kind in kinds))
 
     def text(self, row: int | np.integer, column: int | np.integer) -> str:
         return self.text_of(int(self.codes[row, column]))
@@ -103,6 +125,8 @@ class Sheet:
     def text_of(self, code: int) -> str:
         """The cell as it was written, on one line."""
         cell = self.vocabulary.written.get(code, self.vocabulary.numbers[code])
+        if isinstance(cell, float) and self.vocabulary.kinds[code] == Kind.MOMENT:
+            return str(to_datetime(cell))
         if isinstance(cell, float):
             return f"{cell:.15g}"
         if isinstance(cell, timedelta):
@@ -121,7 +145,8 @@ class Sheet:
 
 def build_sheet(source: str, rows: Iterable[Sequence[object]], job: Job, expected_rows: int = 0) -> Sheet:
     vocabulary = Vocabulary()
-    blocks: list[NDArray[np.int32]] = []
+    codes = array("i")
+    shapes: list[tuple[int, int]] = []
     widths = array("i")
     waiting: list[Sequence[object]] = []
     cells = width = 0
@@ -130,8 +155,8 @@ def build_sheet(source: str, rows: Iterable[Sequence[object]], job: Job, expecte
         check_size(source, len(widths), width)
         job.report(f"Reading {source}", min(len(widths) / expected_rows, 1) if expected_rows else None)
         padded = (row if len(row) == width else [*row, *[""] * (width - len(row))] for row in waiting)
-        codes = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(padded)), np.int32, len(waiting) * width)
-        blocks.append(codes.reshape(len(waiting), width))
+        codes.frombytes(vocabulary.encode(list(chain.from_iterable(padded))).tobytes())
+        shapes.append((len(waiting), width))
         waiting.clear()
 
     for row in rows:
@@ -144,12 +169,16 @@ def build_sheet(source: str, rows: Iterable[Sequence[object]], job: Job, expecte
             encode()
             cells = 0
     encode()
-    grid = np.zeros((len(widths), width), np.int32)
-    end = len(grid)
-    while blocks:
-        block = blocks.pop()
-        grid[end - len(block) : end, : block.shape[1]] = block
-        end -= len(block)
+    flat = np.frombuffer(codes, np.int32)
+    if len(flat) < len(widths) * width:  # later rows were wider
+        blocks = np.split(flat, np.cumsum([height * own for height, own in shapes]))
+        flat = np.concatenate(
+            [
+                np.pad(block.reshape(shape), ((0, 0), (0, width - shape[1])))
+                for block, shape in zip(blocks, shapes, strict=False)
+            ]
+        )
+    grid = flat.reshape(len(widths), width)
     return Sheet(source, grid, vocabulary, widths=np.array(widths, np.int32))
 
 
@@ -166,7 +195,7 @@ def carry_down(values: NDArray[Any], blank: Mask) -> NDArray[Any]:
     return values[np.maximum.accumulate(np.where(blank, 0, np.arange(len(values))))]
 
 
-def group_rows(columns: Sequence[NDArray[np.int32]], count: int) -> NDArray[np.int64]:
+def group_rows(columns: Sequence[NDArray[np.integer]], count: int) -> NDArray[np.int64]:
     """Number the rows so that those with the same codes in all these columns share a number."""
     groups = np.zeros(count, np.int64)
     for codes in columns:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 
 @lru_cache(maxsize=20_000)
@@ -21,7 +21,11 @@ class Words:
             rf"\b{word.replace('*', '[a-z]*').replace('_', ' ?')}\b" if word.isascii() else word
             for word in words.split()
         ]
-        self._pattern = re.compile("|".join(patterns))
+        self._source = "|".join(patterns)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self._source)
 
     def __contains__(self, header: str) -> bool:
         return self._pattern.search(plain_words(header)) is not None

@@ -51,12 +51,12 @@ def xlsx_formats(archive: ZipFile, sheet_name: str, source: str, job: Job) -> Fo
             oversize = _declares_too_much(chunk)
         if oversize:
             _check_extent(chunk, source)
-        formats.has_errors |= b'"e"' in chunk
+        formats.has_errors |= b"#" in chunk  # looking for one byte first is many times faster
         for unit, pattern in styled.items():
             formats.units |= {place: unit for _, place in _cells_matching(pattern, chunk)}
-        if b"f>" in chunk or b"f " in chunk:
+        if b"f" in chunk and (b"f>" in chunk or b"f " in chunk):
             formats.unsaved += [place for tag, place in _cells_matching(_NO_RESULT, chunk) if b't="str"' not in tag]
-        if b"mergeCell " in chunk:
+        if b"C" in chunk and b"mergeCell " in chunk:
             corners = re.findall(rb'mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"', chunk)
             formats.merged += [(_place(*area[:2]), _place(*area[2:])) for area in corners]
     return formats

@@ -24,7 +24,7 @@ def channel_chart(readings: Readings, columns: Sequence[int], display: Display) 
         Series(
             shown_name(readings.channels[column], display),
             readings.times,
-            display.value(readings.values[:, column], unit),
+            display.value(readings.values[:, column].copy(), unit),
             colour=colour,
         )
         for column, colour in zip(alike, SERIES_COLOURS, strict=False)

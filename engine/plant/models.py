@@ -107,7 +107,7 @@ def _misfit(card: Card, asset: Asset) -> str:
 
 def _subject(site: Site, asset: Asset, start: int, job: Job) -> Subject:
     """Days ahead, an hour is detail enough."""
-    subject = grain_subject(scans.read(site, asset, job, start).thinned(HOUR))
+    subject = grain_subject(scans.read_thinned(site, asset, job, start, HOUR))
     if subject is None:
         raise UserError(
             f"{asset.name} has no grain temperature readings. Import a logbook, or give its sensors that role under "

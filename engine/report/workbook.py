@@ -104,7 +104,9 @@ class _Book:
 @contextmanager
 def _book(target: Path, job: Job) -> Iterator[_Book]:
     with replacing(target) as draft:
-        workbook = Workbook(draft, {"remove_timezone": True})
+        workbook = Workbook(
+            draft, {"remove_timezone": True, "constant_memory": True}
+        )  # so rows must be written in order
         yield _Book(workbook, job)
         job.report(f"Saving {target.name}")
         try:

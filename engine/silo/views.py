@@ -42,8 +42,11 @@ def trend_chart(
     times = subject.readings.times[rows]
     coldest, warmest = (display.value(edge[rows], "°C") for edge in (condition.coldest, condition.warmest))
     series = [Series("All sensors", times, low=coldest, high=warmest, colour=NEUTRAL)]
+    # Copies, or a report would hold on to every reading of every silo.
     for index, colour in zip(shown, SERIES_COLOURS, strict=False):
-        series.append(Series(names[index], times, display.value(subject.series[rows, index], "°C"), colour=colour))
+        series.append(
+            Series(names[index], times, display.value(subject.series[rows, index].copy(), "°C"), colour=colour)
+        )
         if forecast:
             middle, low, high = (
                 display.value(np.r_[forecast.now[0, index], line[0, index]], "°C")

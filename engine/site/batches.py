@@ -1,6 +1,6 @@
 """Adding readings so that only what is new is stored, and taking a batch back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from engine.site.database import Site
 from engine.site.matching import in_units_of, match_channels
 
 CONFLICTS_LISTED = 5000
+GOOD, MISSING = np.uint8(Quality.GOOD), np.uint8(Quality.MISSING)
 
 _batch = schema.batches.c
 
@@ -29,19 +30,18 @@ class Conflict(NamedTuple):
     offered: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     """What adding one block of readings did. `channels` are the site's, in the order of the block's columns."""
 
     source: str
     asset: str
     channels: tuple[Channel, ...]
-    new_channels: int
-    added: int
-    unchanged: int
-    conflicting: int
     replaced: bool
-    conflicts: tuple[Conflict, ...]
+    added: int = 0
+    unchanged: int = 0
+    conflicting: int = 0
+    conflicts: list[Conflict] = field(default_factory=list)
 
     @property
     def summary(self) -> str:
@@ -79,59 +79,58 @@ def add_batch(
     new_ids = assets.add_channels(connection, asset, unmatched)
     made = (replace(channel, id=new_id) for channel, new_id in zip(unmatched, new_ids, strict=True))
     channels = tuple(match or next(made) for match in matches)
-    values = in_units_of(channels, offered)
-
+    offered = Readings(channels, offered.times, in_units_of(channels, offered), offered.qualities)
     first, last = int(offered.times[0]), int(offered.times[-1])
     _check_same_clock(connection, asset, source, zone, first, last)
-    stored = scans.load(connection, asset.id, channels, first, last, job)
-    _, rows, stored_rows = np.intersect1d(offered.times, stored.times, assume_unique=True, return_indices=True)
-    stored, overlap = stored.rows(stored_rows), values[rows]
-    both = ~np.isnan(stored.values) & ~np.isnan(overlap)
-    differ = both & (np.abs(stored.values - overlap) > 1e-6 * np.abs(overlap) + 1e-9)
-    fills = np.where(np.isnan(overlap), stored.qualities == Quality.MISSING, np.isnan(stored.values))
+    row = {"asset_id": asset.id, "source": source, "zone": zone, "time": clock.now(), "author": audit.author()}
+    row |= {"channel_ids": scans.pack_ids([channel.id for channel in channels]), "first_time": first, "last_time": last}
+    batch_id: int = connection.execute(insert(schema.batches).returning(_batch.id), row).scalar_one()
 
-    qualities = offered.qualities.copy()
-    qualities[rows] = np.where(fills | (differ & replace_stored), qualities[rows], Quality.MISSING)
-    good = qualities == Quality.GOOD
-    conflicting = int(differ.sum())
-    replaced = conflicting if replace_stored else 0
-    at = np.unravel_index(np.flatnonzero(differ)[:CONFLICTS_LISTED], differ.shape)
-    clashes = zip(*at, as_written(stored.values[at]).tolist(), as_written(overlap[at]).tolist(), strict=True)
-    outcome = Outcome(
-        source=source,
-        asset=asset.name,
-        channels=channels,
-        new_channels=len(new_ids),
-        added=int(np.count_nonzero(good)) - replaced,
-        unchanged=int(both.sum()) - conflicting,
-        conflicting=conflicting,
-        replaced=replace_stored,
-        conflicts=tuple(Conflict(int(stored.times[row]), channels[column], *pair) for row, column, *pair in clashes),
-    )
-    fresh = Readings(channels, offered.times, np.where(good, values, np.float32("nan")), qualities)
-    has_news = (qualities != Quality.MISSING).any(axis=1)
-    if has_news.any() or new_ids:
-        batch_id = connection.execute(
-            insert(schema.batches).returning(_batch.id),
-            {
-                "asset_id": asset.id,
-                "source": source,
-                "zone": zone,
-                "time": clock.now(),
-                "author": audit.author(),
-                "channel_ids": scans.pack_ids([channel.id for channel in channels]),
-                "first_time": first,
-                "last_time": last,
-                "added": outcome.added,
-                "replaced": replaced,
-                "shared": outcome.unchanged + conflicting - replaced,
-            },
-        ).scalar_one()
-        made_here = schema.channels.c.id.in_(new_ids)
-        connection.execute(update(schema.channels).where(made_here).values(made_by_batch=batch_id))
-        scans.store(connection, asset.id, batch_id, fresh if has_news.all() else fresh.rows(has_news), job)
+    outcome = Outcome(source, asset.name, channels, replace_stored)
+    step, rows_stored = scans.rows_at_once(len(channels)), 0
+    for start in range(0, len(offered.times), step):
+        job.report("Storing readings", start / len(offered.times))
+        part = offered.rows(slice(start, start + step))
+        stored = scans.load(connection, asset.id, channels, int(part.times[0]), int(part.times[-1]), job)
+        news = _news(part, stored, outcome)
+        scans.store(connection, asset.id, batch_id, news)
+        rows_stored += len(news.times)
+
+    replaced = outcome.conflicting * replace_stored
+    if rows_stored or new_ids:
+        counts = {
+            "added": outcome.added,
+            "replaced": replaced,
+            "shared": outcome.unchanged + outcome.conflicting - replaced,
+        }
+        connection.execute(update(schema.batches).where(_batch.id == batch_id), counts)
+        connection.execute(update(schema.channels).where(schema.channels.c.id.in_(new_ids)), {"imported": True})
+    else:
+        connection.execute(delete(schema.batches).where(_batch.id == batch_id))
     audit.record(connection, "import", asset.name, f"{source}: {outcome.summary}")
     return outcome
+
+
+def _news(offered: Readings, stored: Readings, outcome: Outcome) -> Readings:
+    """The part of what is offered that should be stored. The outcome is counted up on the way."""
+    _, rows, stored_rows = np.intersect1d(offered.times, stored.times, assume_unique=True, return_indices=True)
+    stored, overlap = stored.rows(stored_rows), offered.values[rows]
+    both = ~np.isnan(stored.values) & ~np.isnan(overlap)
+    differ = both & (np.abs(stored.values - overlap) > 1e-6 * np.abs(overlap) + 1e-9)
+    fills = np.where(np.isnan(overlap), stored.qualities == MISSING, np.isnan(stored.values))
+    outcome.added += int(np.count_nonzero(offered.qualities == GOOD) - both.sum())
+    outcome.unchanged += int(both.sum() - differ.sum())
+    outcome.conflicting += int(differ.sum())
+    at = np.unravel_index(np.flatnonzero(differ)[: CONFLICTS_LISTED - len(outcome.conflicts)], differ.shape)
+    clashes = zip(*at, as_written(stored.values[at]).tolist(), as_written(overlap[at]).tolist(), strict=True)
+    outcome.conflicts += [Conflict(int(stored.times[r]), offered.channels[c], *pair) for r, c, *pair in clashes]
+
+    qualities = offered.qualities.copy()
+    qualities[rows] = np.where(fills | (differ & outcome.replaced), qualities[rows], MISSING)
+    values = np.where(qualities == GOOD, offered.values, np.float32("nan"))
+    return Readings(offered.channels, offered.times, values, qualities).rows(
+        np.flatnonzero((qualities != MISSING).any(axis=1))
+    )
 
 
 def _check_same_clock(connection: Connection, asset: Asset, source: str, zone: str, first: int, last: int) -> None:
@@ -184,7 +183,7 @@ def undo_batch(site: Site, batch: Batch) -> None:
         connection.execute(delete(schema.batches).where(_batch.id == batch.id))
         unused = own_ids.difference(*(scans.unpack_ids(other.channel_ids) for other in others))
         channel = schema.channels.c
-        connection.execute(delete(schema.channels).where(channel.id.in_(unused), channel.made_by_batch.is_not(None)))
+        connection.execute(delete(schema.channels).where(channel.id.in_(unused), channel.imported))
         name = connection.scalar(select(schema.assets.c.name).where(schema.assets.c.id == batch.asset_id)) or ""
         detail = f"{batch.source}: removed {counted(batch.added, 'reading')}, brought back {batch.replaced:,}"
         audit.record(connection, "undo", name, detail)

@@ -18,6 +18,7 @@ from engine.site.database import RESTORE_HINT, Site
 
 EARLIEST, LATEST = -(2**40), 2**40
 MOST_VALUES = 60_000_000
+THINNED_AT_ONCE = 1000
 VALUES_AT_ONCE = 250_000
 
 _scan = schema.scans.c
@@ -27,6 +28,16 @@ def read(site: Site, asset: Asset, job: Job, start: int = EARLIEST, end: int = L
     """The asset's readings from `start` to `end`, both included."""
     with site.view() as connection:
         return load(connection, asset.id, asset.channels, start, end, job)
+
+
+def read_thinned(site: Site, asset: Asset, job: Job, start: int, step: int) -> Readings:
+    """As `Readings.thinned`, without ever holding all the readings."""
+    first, last = period(site, asset) or (0, 0)
+    chunk = THINNED_AT_ONCE * step
+    starts = range(min(max(start, first), last) // step * step, last + 1, chunk)
+    parts = [read(site, asset, job, max(at, start), at + chunk - 1).thinned(step) for at in starts]
+    columns = (np.concatenate([getattr(part, name) for part in parts]) for name in ("times", "values", "qualities"))
+    return Readings(asset.channels, *columns)
 
 
 def read_newest(site: Site, asset: Asset, job: Job) -> Readings:
@@ -74,7 +85,7 @@ def load(
     query = select(_scan.batch_id, _scan.time, _scan.readings, _scan.qualities).where(wanted)
     found = connection.execute(query.order_by(_scan.time, _scan.batch_id))
     readings = Readings(tuple(channels), times, values, qualities)
-    for part in found.partitions(_rows_at_once(len(channels))):
+    for part in found.partitions(rows_at_once(len(channels))):
         job.check()
         for batch, scans in groupby(sorted(part, key=itemgetter(0)), key=itemgetter(0)):
             _, scan_times, value_blobs, quality_blobs = zip(*scans, strict=True)
@@ -88,16 +99,10 @@ def load(
     return readings
 
 
-def store(connection: Connection, asset_id: int, batch_id: int, readings: Readings, job: Job) -> None:
-    step = _rows_at_once(len(readings.channels))
-    for start in range(0, len(readings.times), step):
-        job.report("Storing readings", start / len(readings.times))
-        part = readings.rows(slice(start, start + step))
-        scans = zip(part.times.tolist(), part.values.astype("<f4", copy=False), part.qualities, strict=True)
-        rows = [
-            {"asset_id": asset_id, "batch_id": batch_id, "time": t, "readings": v.tobytes(), "qualities": q.tobytes()}
-            for t, v, q in scans
-        ]
+def store(connection: Connection, asset_id: int, batch_id: int, readings: Readings) -> None:
+    scans = zip(readings.times.tolist(), readings.values.astype("<f4", copy=False), readings.qualities, strict=True)
+    owner = {"asset_id": asset_id, "batch_id": batch_id}
+    if rows := [owner | {"time": time, "readings": v.tobytes(), "qualities": q.tobytes()} for time, v, q in scans]:
         connection.execute(insert(schema.scans), rows)
 
 
@@ -109,7 +114,7 @@ def unpack_ids(blob: bytes) -> list[int]:
     return np.frombuffer(blob, "<i4").tolist()
 
 
-def _rows_at_once(channels: int) -> int:
+def rows_at_once(channels: int) -> int:
     return VALUES_AT_ONCE // (channels + 50)
 
 

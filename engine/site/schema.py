@@ -54,7 +54,7 @@ channels = Table(
     Column("z", Integer),
     Column("height", Double),
     Column("first_name", Text, nullable=False),
-    Column("made_by_batch", Integer),
+    Column("imported", Boolean, nullable=False, default=False),  # such a channel goes when its last batch is undone
     sqlite_autoincrement=True,
 )
 
@@ -71,9 +71,9 @@ batches = Table(
     Column("channel_ids", LargeBinary, nullable=False),
     Column("first_time", BigInteger, nullable=False),
     Column("last_time", BigInteger, nullable=False),
-    Column("added", BigInteger, nullable=False),
-    Column("replaced", BigInteger, nullable=False),
-    Column("shared", BigInteger, nullable=False),
+    Column("added", BigInteger, nullable=False, default=0),
+    Column("replaced", BigInteger, nullable=False, default=0),
+    Column("shared", BigInteger, nullable=False, default=0),
     sqlite_autoincrement=True,
 )
 

@@ -24,7 +24,7 @@ def test_from_the_warehouse_logbook_to_a_forecast_and_two_reports(engineer, shar
     assert "271,200 new readings" in headline(preview)
     assert preview.corrections.header_rows.text() == "1-2"
     engineer.click(preview.import_button)
-    assert window.tabs.currentWidget() is window.silos
+    assert window.silos.isVisible()
     assert window.silos.heat_map.map.values.shape[1] == 200
 
     engineer.click(window.silos.forecast_button)

@@ -26,6 +26,11 @@ def test_two_tier_headers_keep_columns_apart_and_fill_no_blanks(tmp_path, merged
     assert values_of(read_file(write_workbook(tmp_path / "a.xlsx", rows, merged=merged))) == expected
 
 
+def test_a_remark_far_down_may_widen_the_table():
+    logbook = read_text(daily_log([5] * 12_000 + ["6,checked"]))
+    assert values_of(logbook) == {"T1": [5] * 12_000 + [6]}
+
+
 def test_numbers_as_headers_stay_as_written():
     assert list(values_of(read_text(daily_log(["1,2,3"], "1.1,1.10,2")))) == ["1.1", "1.10", "2"]
 

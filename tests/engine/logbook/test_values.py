@@ -1,10 +1,14 @@
+from datetime import datetime
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.core.clock import iso_times
 from engine.core.errors import UserError
 from engine.core.readings import Quality
-from engine.logbook.cells import Kind, read_cell
+from engine.logbook.cells import Kind, read_cell, read_in_bulk
 from engine.logbook.choices import ChannelChoice
 from tests.helpers import daily_log, examined_text, read_text, reasons_of, values_of
 
@@ -45,6 +49,34 @@ def test_any_grid_is_read_or_refused_and_no_row_is_lost(grid, zone):
     assert bool(examined.logbook) != bool(examined.problem)
     if examined.logbook:
         assert len(examined.logbook.times) <= examined.logbook.rows_used <= examined.logbook.rows_read
+
+
+@given(
+    st.lists(
+        st.one_of(
+            st.floats(),
+            st.floats(-99, 99).map(str),
+            st.floats(-99, 99).map("{:.3f}".format),
+            st.datetimes().map(str),
+            st.datetimes(datetime(2000, 1, 1), datetime(2099, 1, 1)).map("{:%Y-%m-%d %H:%M}".format),
+            st.text(max_size=5),
+        )
+    )
+)
+def test_reading_in_bulk_agrees_with_reading_cell_by_cell(cells):
+    for kind, picks, numbers in read_in_bulk(cells, numbers_too=True):
+        assert [read_cell(cells[index]) for index in picks] == [(kind, number, None) for number in numbers]
+
+
+def test_a_long_file_of_unrounded_values_sorted_by_sensor():
+    stamps = iso_times(1_750_000_000 + 60 * np.arange(12_000))
+    values = np.random.default_rng(0).normal(size=(3, 12_000))
+    rows = (
+        f"{stamp},{name},{value}"
+        for name, series in zip("ABC", values.tolist(), strict=True)
+        for stamp, value in zip(stamps, series, strict=True)
+    )
+    np.testing.assert_array_equal(read_text("\n".join(["time,Name,Flow", *rows])).values, values)
 
 
 def test_three_decimals_follow_their_column_or_are_asked_about():

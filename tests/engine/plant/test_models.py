@@ -13,7 +13,7 @@ from engine.learning.card import Model
 from engine.learning.model_files import read_model, write_model
 from engine.learning.training import Request
 from engine.plant import models
-from engine.site import assets
+from engine.site import assets, scans
 from engine.site import models as stored
 from tests.helpers import as_csv, daily_log, import_text, simulated_silo
 
@@ -84,6 +84,14 @@ def test_a_graph_changed_inside_a_site_is_vetted_before_it_runs(site, silo, expo
         connection.execute("UPDATE model_graphs SET onnx = ?", [graph.SerializeToString()])
     with pytest.raises(UserError, match="external data"):
         latest(site, silo)
+
+
+def test_dense_readings_are_thinned_to_the_last_of_each_hour(site):
+    readings = simulated_silo(9000)
+    readings.values[5::6, 0] = np.nan
+    import_text(site, as_csv(replace(readings, times=readings.times[0] + 600 * np.arange(9000))))
+    hourly = scans.read_thinned(site, assets.find_asset(site, "Silo"), Job(), scans.EARLIEST, 3600)
+    np.testing.assert_array_equal(hourly.values, np.c_[readings.values[4::6, 0], readings.values[5::6, 1:]])
 
 
 def test_a_silo_without_grain_sensors_says_what_it_needs(site):

@@ -15,8 +15,6 @@ from app.window import MainWindow
 from engine.core.errors import UserError
 from widgets.theme import load_fonts
 
-# The GUI thread gives up the interpreter at every call into Qt, and waits this long for a busy worker to hand it back.
-SWITCH_SECONDS = 0.0001
 COLLECT_MS = 2000
 
 
@@ -34,7 +32,6 @@ def open_window(paths: Sequence[Path] = ()) -> MainWindow:
     application()
     # A collection on a worker would destroy Qt objects there, so garbage is collected on this thread only.
     gc.disable()
-    sys.setswitchinterval(SWITCH_SECONDS)
     window = MainWindow()
     window.show()
     window.start(paths)

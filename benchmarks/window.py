@@ -65,9 +65,11 @@ def first_window() -> None:
 def stalls(folder: Path) -> None:
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+    import main
     from app.launch import open_window
     from engine.plant.reporting import Scope, export_report
 
+    main.prepare()
     window = open_window()
     session = window.session
 
@@ -115,7 +117,7 @@ def stalls(folder: Path) -> None:
     window.close()
 
 
-def main() -> None:
+def run_all() -> None:
     if sys.argv[1:]:
         stalls(Path(sys.argv[1]))
         return
@@ -130,4 +132,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_all()

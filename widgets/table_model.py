@@ -45,6 +45,7 @@ class TableModel(QAbstractTableModel):
         self.order: Sequence[int] = []
         self.editable: Editable = {}
         self.tint: Tint | None = None
+        self._arrows: dict[int, str] = {}
 
     def cell(self, row: int, column: int) -> Cell:
         return self.table.rows[self.order[row]][column]
@@ -77,7 +78,13 @@ class TableModel(QAbstractTableModel):
         if section >= len(self.table.columns):
             return None
         column = self.table.columns[section]
-        return column.two_lines if role == _DISPLAY else _LEFT if column.decimals is None else _RIGHT
+        return (
+            self._arrows.get(section, "") + column.two_lines
+            if role == _DISPLAY
+            else _LEFT
+            if column.decimals is None
+            else _RIGHT
+        )
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return _WRITE if index.column() in self.editable else _READ
@@ -88,6 +95,7 @@ class TableModel(QAbstractTableModel):
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.beginResetModel()
+        self._arrows = {column: "▾ " if order == Qt.SortOrder.DescendingOrder else "▴ "}
         self.order = range(len(self.table.rows))
         if 0 <= column < len(self.table.columns):
             cells: list[Any] = [row[column] for row in self.table.rows]

@@ -52,6 +52,7 @@ class TableView(QTableView):
         header.setResizeContentsPrecision(COLUMNS_MEASURED)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
+        header.setSortIndicatorShown(False)  # it would overprint the heading, which has an arrow of its own
 
     @property
     def table(self) -> Table:

@@ -43,7 +43,7 @@ class TrendView(PlotPanel):
         alarm = LEVEL_COLOURS["alarm"]
         dotted = pg.mkPen(alarm, style=Qt.PenStyle.DashLine)
         self._limit = pg.InfiniteLine(
-            angle=0, pen=dotted, label="limit", labelOpts={"position": 0.97, "color": "white", "fill": alarm}
+            angle=0, pen=dotted, label="limit", labelOpts={"position": 0.03, "color": "white", "fill": alarm}
         )
         self._limit.setZValue(1)
         self._cursor = pg.InfiniteLine(pen=NEUTRAL)

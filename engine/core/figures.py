@@ -13,8 +13,8 @@ Level = Literal["alarm", "warning", "note"]
 
 LEVELS: tuple[Level, ...] = ("alarm", "warning", "note")
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-SERIES_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#7570B3")
+# After Okabe and Ito's colours, which stay apart for colour-blind readers.
+SERIES_COLOURS = ("#1683CC", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#7570B3")
 NEUTRAL = "#8A939C"
 LEVEL_WORDS: dict[Level, str] = {"alarm": "Act", "warning": "Check", "note": "Note"}
 LEVEL_COLOURS: dict[Level, str] = {"alarm": "#D63A2F", "warning": "#C27C00", "note": "#4A86B8"}

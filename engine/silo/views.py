@@ -1,6 +1,7 @@
 """A silo's history and forecast as charts and tables, for its tab and its report."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from engine.core.channels import natural_order
 from engine.core.clock import span_words
 from engine.core.display import Display
 from engine.core.figures import NEUTRAL, SERIES_COLOURS, Cell, Chart, Column, HeatMap, Numbers, Series, Table
+from engine.core.lines import OUTAGE_STEPS
 from engine.core.readings import as_written
 from engine.core.units import DEGREES_APART
 from engine.learning.forecasting import Forecast
@@ -118,9 +120,10 @@ def history_map(condition: Condition, limit: float, display: Display) -> tuple[H
     values = np.full((slices[-1] + 1, len(sensors)), np.nan, np.float32)
     for at, start, stop in zip(slices, first, [*first[1:], len(times)], strict=True):
         values[at] = np.fmax.reduce(condition.subject.series[start:stop, : len(sensors)], axis=0)
-    # Uneven reading times leave single slices empty, which would look like outages.
-    single = slices[:-1][np.diff(slices) == 2]
-    values[single + 1] = values[single]
+    # Uneven reading times leave some slices empty, which would look like outages.
+    for at, following in pairwise(slices.tolist()):
+        if (following - at) * width <= OUTAGE_STEPS * condition.step:
+            values[at + 1 : following] = values[at]
     layers = condition.subject.layers
     row_of = np.argsort(order)
     ticks = [(float(row_of[members].mean()) + 0.5, name.removesuffix(" mean")) for name, members in layers.items()]

@@ -15,18 +15,20 @@ from engine.logbook.sheet import Sheet, build_sheet
 
 # With every code page allowed, a lone degree sign in a file of numbers is taken for Arabic or Chinese.
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb2312", locale.getencoding()]
+HEAD_BYTES = 4_000_000  # decoding a whole large file in one call would freeze the window
 SAMPLE_CHARACTERS = 200_000
 
 
 def read_text_file(source: str, content: bytes, job: Job) -> Sheet:
-    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=0.5)
+    head = content if len(content) <= HEAD_BYTES else content[:HEAD_BYTES].rpartition(b"\n")[0]
+    matches = from_bytes(head, cp_isolation=ENCODINGS, threshold=0.5)
     match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None:
         raise UserError(f"{source} is not a workbook or a text file that can be read. Save it as .xlsx or CSV UTF-8.")
     text = io.TextIOWrapper(
-        io.BytesIO(content), "utf_8_sig" if match.encoding == "utf_8" else match.encoding, newline=""
+        io.BytesIO(content), "utf_8_sig" if match.encoding == "utf_8" else match.encoding, errors="replace", newline=""
     )
-    return _read(source, text, content.count(b"\n"), job)
+    return _read(source, text, head.count(b"\n") * len(content) // max(len(head), 1), job)
 
 
 def read_pasted(source: str, text: str, job: Job) -> Sheet:

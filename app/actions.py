@@ -9,12 +9,15 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 from app import dialogs
 from app.asset_editor import AssetEditor
 from app.audit_trail import AuditTrail
+from app.connections.device_dialog import DeviceDialog
+from app.live import Live
 from app.logbooks.entry import EntryDialog
 from app.report_dialog import ReportDialog
-from app.session import Session
 from engine.core.channels import ASSET_KINDS
 from engine.core.clock import computer_zone
 from engine.core.errors import UserError
+from engine.demo.site import open_demo
+from engine.live.devices import Device
 from engine.logbook.files import EXTENSIONS
 from engine.logbook.writing import usual_channels, write_template
 from engine.site import backups, folders, settings
@@ -27,9 +30,9 @@ LOGBOOKS = f"Logbooks ({' '.join('*' + extension for extension in EXTENSIONS)});
 class Actions(QObject):
     logbooks_chosen = Signal(object)
 
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: QWidget, live: Live) -> None:
         super().__init__(window)
-        self._window, self._session = window, session
+        self._window, self._session, self._live = window, live.session, live
 
     def new_site(self) -> None:
         folder = folders.default_folder()
@@ -102,6 +105,20 @@ class Actions(QObject):
 
     def edit_assets(self) -> None:
         dialogs.show_dialog(AssetEditor(self._window, self._session))
+
+    def edit_limits(self) -> None:
+        editor = AssetEditor(self._window, self._session)
+        editor.pages.setCurrentWidget(editor.rules)
+        dialogs.show_dialog(editor)
+
+    def open_demo(self) -> None:
+        self._session.switch_to(open_demo)
+
+    def add_device(self) -> None:
+        self._session.in_own_site(lambda: self.edit_device(Device(f"Device {len(self._session.devices) + 1}")))
+
+    def edit_device(self, device: Device) -> None:
+        dialogs.show_dialog(DeviceDialog(self._window, self._live, device))
 
     def set_zone(self) -> None:
         current = self._session.display.zone

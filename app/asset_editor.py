@@ -4,14 +4,15 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTabWidget, QWidget
 
 from app import channel_cells, dialogs
+from app.rule_table import RuleTable
 from app.session import Session
 from engine.core.channels import ASSET_KINDS, GRAIN, LONGEST_NAME, Channel
 from engine.core.errors import UserError
 from engine.core.figures import Table
-from engine.core.units import DEGREES_APART
+from engine.core.rules import Rule, usual_rules
 from engine.core.wording import counted, listed
 from engine.site import assets
 from engine.site.assets import Asset
@@ -22,8 +23,6 @@ from widgets.tables import Edit, TableView
 HINT = (
     "Double-click a cell to change it. With several cells selected, an entry fills them all. Ctrl+V pastes from Excel."
 )
-# Each limit, its unit, and the range that it may be set within.
-LIMITS = {"grain_temperature": ("°C", -20.0, 80.0), "weekly_rise": (DEGREES_APART, 0.1, 30.0)}
 
 
 class AssetEditor(QDialog):
@@ -37,27 +36,13 @@ class AssetEditor(QDialog):
         self.list = configured(QListWidget(), maximumWidth=230)
         self.name = QLineEdit(maxLength=LONGEST_NAME)
         self.kind = chooser(((text, kind) for kind, text in ASSET_KINDS.items()), self._take_details)
-        self.limits = {name: self._limit_field(name) for name in LIMITS}
-        self._limits_row = holding(
-            row(
-                "Warn above",
-                self.limits["grain_temperature"],
-                "or on a weekly rise of",
-                self.limits["weekly_rise"],
-                STRETCH,
-            )
-        )
+        self.rules, self.pages = RuleTable(self._display), QTabWidget()
         self.channels, self.messages = TableView(whole_rows=False), MessageBar()
         self.add_channel_button = button("Add channel", self._add_channel)
-        self._details = holding(
-            column(
-                row("Name", self.name, "Kind", self.kind),
-                self._limits_row,
-                self.channels,
-                row(self.add_channel_button, button("Delete channels…", self._delete_channels), STRETCH),
-                label(HINT, "faint", wrap=True),
-            )
-        )
+        buttons = row(self.add_channel_button, button("Delete channels…", self._delete_channels), STRETCH)
+        self.pages.addTab(holding(column(self.channels, buttons, label(HINT, "faint", wrap=True))), "Channels")
+        self.pages.addTab(self.rules, "Alarms")
+        self._details = holding(column(row("Name", self.name, "Kind", self.kind), self.pages))
         self.add_button, self.delete_button = (
             button("Add asset", self._add_asset),
             button("Delete…", self._delete_asset),
@@ -69,6 +54,8 @@ class AssetEditor(QDialog):
             column(body, self.messages, row(STRETCH, self.save_button, button("Cancel", self.reject)), margin=12)
         )
         self.list.currentRowChanged.connect(self._show)
+        self.rules.changed.connect(self._take_rules)
+        self.rules.refused.connect(self.messages.warn)
         self.name.textEdited.connect(self._take_details)
         self.channels.edited.connect(self._edit_channels)
         self.channels.refused.connect(self.messages.warn)
@@ -89,17 +76,10 @@ class AssetEditor(QDialog):
         if untouched or dialogs.choose(self, "Assets and channels", "Discard your changes?", "Discard"):
             super().reject()
 
-    def _limit_field(self, name: str) -> QDoubleSpinBox:
-        unit, *bounds = LIMITS[name]
-        field = QDoubleSpinBox(decimals=1, singleStep=0.5, suffix=f" {self._display.unit(unit)}")
-        field.setRange(*(self._display.value(bound, unit) for bound in bounds))
-
-        def take(shown: float) -> None:
-            if abs(shown - self._display.value(getattr(self._current.limits, name), unit)) > 0.051:
-                self._keep(limits=replace(self._current.limits, **{name: round(self._display.stored(shown, unit), 3)}))
-
-        field.valueChanged.connect(take)
-        return field
+    def _take_rules(self, rules: tuple[Rule, ...]) -> None:
+        self.messages.dismiss()
+        self._keep(rules=rules)
+        self._show()
 
     def _keep(self, **changes: Any) -> None:
         self._assets[self.list.currentRow()] = replace(self._current, **changes)
@@ -111,9 +91,7 @@ class AssetEditor(QDialog):
         asset, display = self._current if present else Asset("", "silo"), self._display
         self.name.setText(asset.name)
         self.kind.setCurrentIndex(self.kind.findData(asset.kind))
-        self._limits_row.setVisible(asset.kind == "silo")
-        for name, field in self.limits.items() if present else ():
-            field.setValue(display.value(getattr(asset.limits, name), LIMITS[name][0]))
+        self.rules.show_asset(asset)
         rows = [channel_cells.cells(channel, display) for channel in asset.channels]
         self.channels.show_table(
             Table("", channel_cells.columns(display, "Stored in"), rows), display, channel_cells.options()
@@ -121,13 +99,15 @@ class AssetEditor(QDialog):
         self.channels.setColumnWidth(channel_cells.NAME, 210)
 
     def _take_details(self) -> None:
-        self._keep(name=self.name.text(), kind=self.kind.currentData())
+        old, kind = self._current, self.kind.currentData()
+        rules = usual_rules(kind) if old.rules == usual_rules(old.kind) else old.rules
+        self._keep(name=self.name.text(), kind=kind, rules=rules)
         self.list.currentItem().setText(self.name.text())
-        self._limits_row.setVisible(self._current.kind == "silo")
+        self.rules.show_asset(self._current)
 
     def _add_asset(self) -> None:
         name = next(name for number in count(1) if not assets.named(self._assets, name := f"Silo {number}"))
-        self._assets.append(Asset(name, "silo"))
+        self._assets.append(Asset(name, "silo", usual_rules("silo")))
         self.list.addItem(name)
         self.list.setCurrentRow(len(self._assets) - 1)
 

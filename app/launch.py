@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from app.tasks import unexpected
 from app.window import MainWindow
 from engine.core.errors import UserError
+from widgets.notices import MessageBar
 from widgets.theme import load_fonts
 
 COLLECT_MS = 2000
@@ -27,28 +28,30 @@ def application() -> QApplication:
     return made
 
 
-def open_window(paths: Sequence[Path] = ()) -> MainWindow:
+def open_window(paths: Sequence[Path] = (), demo: bool = False) -> MainWindow:
     """Show the window, in a process that is given over to it."""
     application()
     # A collection on a worker would destroy Qt objects there, so garbage is collected on this thread only.
     gc.disable()
     window = MainWindow()
     window.show()
-    window.start(paths)
+    window.commands.open_demo() if demo else window.start(paths)
     gc.freeze()  # what exists now is never looked at again, which keeps a collection short
     collector = QTimer(window, interval=COLLECT_MS)
-    collector.timeout.connect(lambda: gc.collect(1 if window.session.tasks.running else 2))
+    collector.timeout.connect(lambda: gc.collect(1 if window.session.tasks.shown else 2))
     collector.start()
 
     def show_error(_kind: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
-        window.messages.warn(str(error if isinstance(error, UserError) else unexpected(error)))
+        dialog = QApplication.activeModalWidget()
+        bar = (dialog and dialog.findChild(MessageBar)) or window.messages
+        bar.warn(str(error if isinstance(error, UserError) else unexpected(error)))
 
     sys.excepthook = show_error
     return window
 
 
-def show_window(paths: Sequence[Path]) -> int:
-    window = open_window(paths)
+def show_window(paths: Sequence[Path], demo: bool) -> int:
+    window = open_window(paths, demo)
     code = application().exec()
     del window
     return code

@@ -2,15 +2,14 @@
 
 from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from app.actions import Actions
+from app.live import Live
 from app.session import Session
 from app.tab import Tab
 from app.training import LossCurve, Training
-from engine.core import clock
 from engine.core.clock import DAY, span_words
 from engine.core.display import Display
 from engine.core.errors import UserError
@@ -59,9 +58,9 @@ def _load(site: Site, asset: Asset, display: Display, job: Job) -> _Loaded | Non
 
 
 class SilosTab(Tab):
-    def __init__(self, session: Session, training: Training, actions: Actions) -> None:
+    def __init__(self, session: Session, training: Training, live: Live, actions: Actions) -> None:
         super().__init__(session)
-        self._training = training
+        self._training, self._live = training, live
         self._loaded: _Loaded | None = None
         self.forecast: Forecast | None = None
         self._forecast_problem: list[Notice] = []
@@ -118,6 +117,7 @@ class SilosTab(Tab):
         training.changed.connect(self._show_training)
         training.trained.connect(self._trained)
         session.opened.connect(self._forget)
+        session.recorded.connect(self.refresh)
 
     def reload(self) -> None:
         self.offer(self.silo, self.session.silos)
@@ -142,17 +142,13 @@ class SilosTab(Tab):
 
     def _show(self, loaded: _Loaded | None) -> None:
         old, self._loaded = self._loaded, loaded
-        self.forecast, self._forecast_problem = None, []
+        if not old or not loaded or old.condition.subject.names != loaded.condition.subject.names:
+            self.forecast, self._forecast_problem = None, []
         self._pages.setCurrentWidget(self._full if loaded else self._no_grain)
         self._show_training()
         if not loaded:
             return
-        same = bool(
-            old
-            and np.array_equal(
-                old.condition.subject.readings.times[[0, -1]], loaded.condition.subject.readings.times[[0, -1]]
-            )
-        )
+        same = bool(old and (self._live.connected or old.condition.time == loaded.condition.time))
         if not old:
             self.sensors.clearSelection()
         self.heat_map.show_map(loaded.heat_map, self.session.display)
@@ -171,15 +167,15 @@ class SilosTab(Tab):
         )
 
     def _show_forecast(self, forecast: Forecast | None) -> None:
-        self.forecast = forecast
+        self.forecast, self._forecast_problem = forecast, []
         self._show_training()
-        if forecast:
-            self._show_figures()
-            if self._zoom_to_forecast:
-                self.trend.show_last(HISTORY_BESIDE_FORECAST)
+        self._show_figures()
+        if forecast and self._zoom_to_forecast:
+            self.trend.show_last(HISTORY_BESIDE_FORECAST)
         self._zoom_to_forecast = False
 
     def _refused(self, problem: UserError) -> None:
+        self.forecast = None
         self._forecast_problem = [Notice("warning", f"No forecast. {problem}")]
         self._show_figures()
 
@@ -194,7 +190,7 @@ class SilosTab(Tab):
             [(span_words(seconds), seconds) for seconds in horizons],
             min(horizons, key=lambda h: abs(h - wanted)),
         )
-        self.notices.show_notices(silo.notices(loaded.condition, forecast, limits, clock.now(), display))
+        self.notices.show_notices(silo.notices(loaded.condition, forecast, limits, self._live.now(), display))
         self.trust.show_notices(self._forecast_problem + self._trust(loaded))
         flags = {LATEST: loaded.condition.too_warm(limits), RISE: loaded.condition.rising(limits)}
         table = views.sensor_table(loaded.condition, forecast, [self.ahead.currentIndex()], display)

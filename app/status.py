@@ -39,7 +39,7 @@ class StatusBar(QStatusBar):
             self._soon.start()
 
     def _refresh(self) -> None:
-        session, running = self._session, self._session.tasks.running
+        session, running = self._session, self._session.tasks.shown
         self._place.setText(
             f" {session.site.path}  ·  times in {session.display.zone}" if session.is_open else " No site is open"
         )
@@ -52,5 +52,5 @@ class StatusBar(QStatusBar):
             self._bar.setValue(round(100 * (progress.share or 0)))
 
     def _cancel(self) -> None:
-        for task in self._session.tasks.running[-1:]:
+        for task in self._session.tasks.shown[-1:]:
             task.job.cancel()

@@ -17,8 +17,8 @@ class Tab(QStackedWidget):
         super().__init__()
         self.session = session
         self.stale = True
-        session.changed.connect(self._site_changed)
-        session.asset_shown.connect(self._site_changed)
+        session.changed.connect(self.refresh)
+        session.asset_shown.connect(self.refresh)
 
     def asset_chooser(self) -> QComboBox:
         """A choice made in one tab holds in the others."""
@@ -37,7 +37,8 @@ class Tab(QStackedWidget):
             self.stale = False
             self.reload()
 
-    def _site_changed(self) -> None:
+    def refresh(self) -> None:
+        """Reload now, or when next seen."""
         self.stale = not self.isVisible()
         if not self.stale:
             self.reload()

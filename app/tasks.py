@@ -24,6 +24,7 @@ class Task:
     done: Callable[[Any], object] | None
     failed: Callable[[UserError], object] | None
     ended: Callable[[], object] | None
+    quiet: bool
 
 
 @dataclass
@@ -65,15 +66,23 @@ class Tasks(QObject):
         failed: Callable[[UserError], object] | None = None,
         ended: Callable[[], object] | None = None,
         key: str = "",
+        quiet: bool = False,
     ) -> Task:
         """A task with a `key` takes the place of the running one with that key, whose result is then never shown."""
         if key:
             self.drop(key)
-        task = Task(Job(lambda progress: self._reported.emit(task, progress)), key, Progress(text), done, failed, ended)
+        task = Task(
+            Job(lambda progress: self._reported.emit(task, progress)), key, Progress(text), done, failed, ended, quiet
+        )
         self.running.append(task)
         self._pool.submit(self._work, task, work)
         self.changed.emit()
         return task
+
+    @property
+    def shown(self) -> list[Task]:
+        """Those that the user is waiting for. Quiet ones are routine."""
+        return [task for task in self.running if not task.quiet]
 
     def drop(self, key: str | None = None) -> None:
         """Stop the tasks with that key, or all, and forget them."""

@@ -11,8 +11,13 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QTa
 
 from app import dialogs
 from app.actions import Actions
+from app.alarm_bell import AlarmBell
+from app.connections.tab import ConnectionsTab
+from app.live import Live
+from app.logbooks.preview import Preview
 from app.logbooks.tab import LogbooksTab
 from app.models import ModelsTab
+from app.overview import OverviewTab
 from app.session import Session
 from app.silos import SilosTab
 from app.status import StatusBar
@@ -21,9 +26,10 @@ from app.training import Training
 from engine import VERSION
 from engine.core.channels import GRAIN
 from engine.site import assets, folders
+from engine.site.assets import Asset
 from resources import ICONS
 from widgets.notices import MessageBar
-from widgets.parts import button, column, empty_state, holding
+from widgets.parts import button, column, empty_state, holding, label, row
 from widgets.theme import apply_theme
 
 THEMES = {"system": "Colours like &Windows", "light": "&Light", "dark": "&Dark"}
@@ -39,10 +45,13 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.session = session = Session(self)
         self._apply_theme()
-        self.commands, self.training = Actions(self, session), Training(session)
+        self.live, self.training = Live(session), Training(session)
+        self.commands = Actions(self, self.live)
         self.messages, self.tabs = MessageBar(), QTabWidget()
         builders: dict[str, Callable[[], Tab]] = {
-            "Silos": lambda: SilosTab(session, self.training, self.commands),
+            "Overview": lambda: OverviewTab(session, self.live, self.commands, self._show_asset),
+            "Connections": lambda: ConnectionsTab(session, self.live, self.commands),
+            "Silos": lambda: SilosTab(session, self.training, self.live, self.commands),
             "Logbooks": self._build_logbooks,
             "Models": lambda: ModelsTab(session, self.training, self.commands),
         }
@@ -50,6 +59,12 @@ class MainWindow(QMainWindow):
         self._has_logbooks = False
         for name, slot in self._slots.items():
             self.tabs.addTab(slot, name)
+        self.bell = AlarmBell(self.live, partial(self.show_tab, "Overview"))
+        self.simulated_label = label("SIMULATED PLANT: none of these readings is real", "strong")
+        self.simulated_label.hide()
+        corner = row(self.simulated_label, self.bell)
+        corner.setContentsMargins(0, 0, 10, 2)
+        self.tabs.setCornerWidget(holding(corner))
         layout = column(self.messages, self.tabs, grow=self.tabs)
         layout.setSpacing(0)
         self.setCentralWidget(holding(layout))
@@ -62,9 +77,18 @@ class MainWindow(QMainWindow):
         session.told.connect(self.messages.dismiss)
         session.warned.connect(self.messages.warn)
         session.opened.connect(self._opened)
+        session.may_leave = self._may_leave_site
         self.training.changed.connect(lambda: self.messages.dismiss() if self.training.asset else None)
         self.commands.logbooks_chosen.connect(self.take_files)
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    @property
+    def overview(self) -> OverviewTab:
+        return cast(OverviewTab, self._slots["Overview"].tab)
+
+    @property
+    def connections(self) -> ConnectionsTab:
+        return cast(ConnectionsTab, self._slots["Connections"].tab)
 
     @property
     def silos(self) -> SilosTab:
@@ -93,9 +117,7 @@ class MainWindow(QMainWindow):
         elif logbooks and not self.session.is_open:
             self.messages.warn("No site is open to import into. Open a site, or make a new one.")
         elif logbooks:
-            self.logbooks.preview.add_files(logbooks)
-            self.messages.dismiss()
-            self.show_tab("Logbooks")
+            self._preview(lambda preview: preview.add_files(logbooks))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -113,11 +135,20 @@ class MainWindow(QMainWindow):
         unfinished += ["The logbook in the preview has not been imported."] * (
             self._has_logbooks and self.logbooks.preview.active
         )
+        unfinished += ["Recording and alarms will stop."] * (self.live.connected and not self.session.simulated)
         if unfinished and not dialogs.choose(self, "Exit", " ".join(unfinished), "Exit anyway"):
             event.ignore()
             return
         self.session.preferences.set("layout/window", self.saveGeometry())
+        self.session.tasks.drop()
+        self.live.close()
         self.session.close()
+
+    def _may_leave_site(self) -> bool:
+        recording = self.live.connected and not self.session.simulated
+        return not recording or bool(
+            dialogs.choose(self, "Leave site", "Recording and alarms for this site will stop.", "Leave it")
+        )
 
     def _build_logbooks(self) -> Tab:
         tab = LogbooksTab(self.session, self.commands)
@@ -152,6 +183,7 @@ class MainWindow(QMainWindow):
         _add(file, "&Open site…", do.open_site, key.Open)
         self.recent = file.addMenu("&Recent sites")
         self.recent.aboutToShow.connect(self._list_recent)
+        _add(file, "Open the &demo plant", do.open_demo)
         _add(file, "Save a &copy…", do.save_copy, "Ctrl+Shift+S")
         _add(file, "Restore from &backup…", do.restore)
         file.addSeparator()
@@ -162,6 +194,8 @@ class MainWindow(QMainWindow):
         file.addSeparator()
         _add(file, "E&xit", self.close, "Ctrl+Q")
         _add(site, "&Assets and channels…", do.edit_assets, "Ctrl+K")
+        _add(site, "Alarm &limits…", do.edit_limits)
+        _add(site, "Add a &device…", do.add_device)
         _add(site, "&Type readings…", do.type_readings, "Ctrl+T")
         _add(site, "Time &zone…", do.set_zone)
         _add(site, "A&udit trail…", do.show_audit_trail)
@@ -195,19 +229,29 @@ class MainWindow(QMainWindow):
         apply_theme(cast(QApplication, QApplication.instance()), theme == "dark" or (theme == "system" and system_dark))
 
     def _paste_logbook(self) -> None:
-        self.logbooks.preview.add_pasted(QApplication.clipboard().text())
-        self.show_tab("Logbooks")
+        self._preview(lambda preview: preview.add_pasted(QApplication.clipboard().text()))
+
+    def _preview(self, fill: Callable[[Preview], object]) -> None:
+        def show() -> None:
+            self.messages.dismiss()
+            fill(self.logbooks.preview)
+            self.show_tab("Logbooks")
+
+        self.session.in_own_site(show)
 
     def _opened(self) -> None:
         self.messages.dismiss()
+        self.simulated_label.setVisible(self.session.simulated)
         self.setWindowTitle(f"{self.session.site.name} – GrainDesk")
 
     def _imported(self, asset_name: str) -> None:
-        asset = assets.named(self.session.assets, asset_name)
-        if asset:
-            self.session.show_asset(asset.id)
-            if asset.kind == "silo" and any(channel.role == GRAIN for channel in asset.channels):
-                self.show_tab("Silos")
+        if asset := assets.named(self.session.assets, asset_name):
+            self._show_asset(asset)
+
+    def _show_asset(self, asset: Asset) -> None:
+        self.session.show_asset(asset.id)
+        has_grain = asset.kind == "silo" and any(channel.role == GRAIN for channel in asset.channels)
+        self.show_tab("Silos" if has_grain else "Logbooks")
 
 
 def _add(menu: QMenu, text: str, action: Callable[[], object], keys: QKeySequence.StandardKey | str = "") -> QAction:

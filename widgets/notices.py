@@ -33,6 +33,8 @@ class NoticeList(QWidget):
         self._grid.setColumnStretch(1, 1)
 
     def show_notices(self, notices: Sequence[Notice]) -> None:
+        if notices == self.notices and notices:
+            return
         self.notices = notices
         while item := self._grid.takeAt(0):
             if old := item.widget():

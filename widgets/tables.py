@@ -70,6 +70,8 @@ class TableView(QTableView):
         if same_columns and same_rows and not self.isSortingEnabled():
             model.table = table
             self.viewport().update()
+            if not model.editable:
+                self._fit_columns(only_wider=True)
             return
         place, scrolled = (current.row(), current.column()), self.verticalScrollBar().value()
         self._restoring = True
@@ -168,7 +170,7 @@ class TableView(QTableView):
         elif allowed := [(row, column, text.strip()) for row, column, text in edits if column in self._model.editable]:
             self.edited.emit(allowed)
 
-    def _fit_columns(self) -> None:
+    def _fit_columns(self, only_wider: bool = False) -> None:
         metrics, model = self.fontMetrics(), self._model
         ends_in_text = 0 < len(self.table.columns) <= STRETCHED_COLUMNS and self.table.columns[-1].decimals is None
         self.horizontalHeader().setStretchLastSection(ends_in_text and not self.verticalHeader().isVisibleTo(self))
@@ -177,4 +179,6 @@ class TableView(QTableView):
             texts = [*column.two_lines.splitlines(), max((model.text(row, index) for row in rows), key=len, default="")]
             texts += [max(model.editable.get(index) or [""], key=len)]
             room = 40 if model.editable.get(index) else 24
-            self.setColumnWidth(index, min(max(map(metrics.horizontalAdvance, texts)) + room, WIDEST_COLUMN))
+            width = min(max(map(metrics.horizontalAdvance, texts)) + room, WIDEST_COLUMN)
+            if not only_wider or width > self.columnWidth(index):
+                self.setColumnWidth(index, width)

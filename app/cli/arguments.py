@@ -8,7 +8,15 @@ from engine import VERSION
 from engine.core.errors import UserError
 
 # Each command, and its module in this package.
-COMMANDS = {"read": "read", "import": "importing", "forecast": "forecast", "report": "report", "selftest": "selftest"}
+COMMANDS = {
+    "read": "read",
+    "import": "importing",
+    "forecast": "forecast",
+    "poll": "poll",
+    "record": "record",
+    "report": "report",
+    "selftest": "selftest",
+}
 
 
 class _Parser(ArgumentParser):
@@ -56,6 +64,28 @@ def build_parser() -> ArgumentParser:
     forecast.add_argument("--seed", type=int, default=0)
     forecast.add_argument("--out", type=Path, metavar="CSV")
     _add_logbook_options(forecast)
+
+    command("demo", "open the window on the simulated plant")
+
+    poll = command("poll", "read a tag list once")
+    poll.add_argument("tags", type=Path, help="a CSV file or a workbook")
+    where = poll.add_mutually_exclusive_group(required=True)
+    where.add_argument("--tcp", metavar="HOST:PORT")
+    where.add_argument("--serial", metavar="PORT")
+    poll.add_argument("--rtu", action="store_true", help="with --tcp: RTU frames, as a transparent gateway passes them")
+    poll.add_argument("--unit", type=int, default=1, help="unit id (default: 1)")
+    poll.add_argument("--baud", type=int, default=9600)
+    poll.add_argument("--parity", choices=("N", "E", "O"), type=str.upper, default="N")
+    poll.add_argument("--stop-bits", type=int, choices=(1, 2), default=1)
+    poll.add_argument("--timeout", type=float, default=1.0, metavar="SECONDS")
+    poll.add_argument("--pause", type=float, default=0.0, metavar="SECONDS", help="between requests")
+    poll.add_argument("--block", type=int, default=125, metavar="REGISTERS", help="the most in one request")
+    poll.add_argument("--echo", action="store_true", help="the RS-485 adapter hands each request back")
+    poll.add_argument("--references", action="store_true", help="addresses are written like 40001")
+
+    record = command("record", "poll a site's devices, store their readings and raise alarms, with no window")
+    record.add_argument("site", type=Path)
+    record.add_argument("--for", dest="duration", metavar="TIME", help="stop after this long, such as 8h")
 
     report = command("report", "write a PDF or a workbook")
     report.add_argument("site", type=Path)

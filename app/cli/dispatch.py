@@ -22,15 +22,17 @@ class Result(NamedTuple):
 
 
 def run(arguments: list[str]) -> int:
-    if all(word not in COMMANDS and Path(word).is_file() for word in arguments):
+    if (demo := arguments == ["demo"]) or all(word not in COMMANDS and Path(word).is_file() for word in arguments):
         from app.launch import show_window
 
-        return show_window([Path(word) for word in arguments])
+        return show_window([] if demo else [Path(word) for word in arguments], demo)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
+        if options.command == "demo":
+            raise UserError("demo opens the window, and takes no options.")
         result: Result = import_module(f"app.cli.{COMMANDS[options.command]}").run(options, Job(_ProgressLines()))
     except UserError as error:
         message = " ".join(str(error).splitlines())

@@ -5,7 +5,9 @@ from contextlib import ExitStack, closing
 
 from app.cli.dispatch import Result
 from app.cli.logbook_options import describe_findings, examine_file, findings_record, passed_over
-from engine.core.clock import computer_zone
+from engine.alarms.checking import check_asset, usual_context
+from engine.alarms.views import describe
+from engine.core.clock import computer_zone, now
 from engine.core.display import Display
 from engine.core.wording import listed
 from engine.jobs import Job
@@ -13,8 +15,9 @@ from engine.logbook.choices import Choices
 from engine.logbook.examining import combine, logbooks_in
 from engine.logbook.sheet import Sheet
 from engine.plant.importing import Delivery, import_logbooks, remembered_choices
-from engine.site import backups, settings
+from engine.site import alarms, assets, backups, recordings, scans, settings
 from engine.site.assets import checked_name
+from engine.site.database import Site
 from engine.site.opening import create_site, open_site
 
 CONFLICTS_PRINTED = 5
@@ -53,6 +56,7 @@ def run(options: Namespace, job: Job) -> Result:
             ],
             job,
         )
+        raised = _alarms_on(site, asset, Display(zone), job)
     display, lines, records = Display(zone), recalled + passed_over(examined), []
     for logbook, outcome in zip((one.logbook for one in examined if one.logbook), outcomes, strict=True):
         conflicts = [
@@ -71,6 +75,7 @@ def run(options: Namespace, job: Job) -> Result:
     }
     if totals["conflicts"] and not options.replace:
         lines.append("To take the file's values in a conflict, import again with --replace.")
+    lines += [f"Alarm: {text}." for text in raised]
     return Result(
         lines,
         {
@@ -79,6 +84,17 @@ def run(options: Namespace, job: Job) -> Result:
             **totals,
             "files": records,
             "remembered": recalled,
+            "alarms": raised,
             "passed_over": passed_over(examined),
         },
     )
+
+
+def _alarms_on(site: Site, name: str, display: Display, job: Job) -> list[str]:
+    asset = assets.find_asset(site, name)
+    with site.view() as connection:
+        context = usual_context(connection, asset, now())
+    if not recordings.is_being_recorded(site):
+        check_asset(site, context, job)
+    with site.view() as connection:
+        return [describe(alarm, display) for alarm in alarms.lasting_until(connection, asset.id, scans.LATEST)]

@@ -121,7 +121,7 @@ class LogbooksTab(Tab):
         self.trend.show_chart(chart, display, keep_view)
 
     def _show_imports(self, found: list[Batch]) -> None:
-        self._batches = found
+        self._batches = found = [batch for batch in found if not batch.recorded]
         self.imports.show_table(Table("Imports", IMPORT_COLUMNS, list(map(self._row, found))), self.session.display)
         self.imports.pick([0] if found else [])
         self.undo_button.setEnabled(bool(found))
@@ -141,6 +141,7 @@ class LogbooksTab(Tab):
 
     def _undo(self) -> None:
         batch = self._batches[self.imports.picked_rows()[0]]
+        fed = [tag.channel_id for device in self.session.devices for tag in device.tags if tag.channel_id]
         asset = self.session.asset(batch.asset_id)
         question = (
             f"Remove the {counted(batch.added, 'reading')} that {batch.source} added to {asset.name if asset else ''}"
@@ -149,6 +150,6 @@ class LogbooksTab(Tab):
         if dialogs.choose(self, "Undo import", question, "Undo import"):
             self.session.change(
                 "Undoing the import",
-                lambda site, _: batches.undo_batch(site, batch),
+                lambda site, _: batches.undo_batch(site, batch, fed),
                 lambda _: self.session.told.emit(f"Undid {batch.source}."),
             )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -79,6 +80,17 @@ class Channel:
             "" if self.height is None else f"{self.height:g} m",
         ]
         return ", ".join(filter(None, parts))
+
+    @property
+    def named(self) -> str:
+        """Its name, with its place unless the name gives it."""
+        told = self.place.replace(",", "") in self.name.lower()
+        return self.name if told else f"{self.name} ({self.place})"
+
+
+def likely_asset_kind(channels: Iterable[Channel]) -> str:
+    kinds = {ROLES[channel.role].asset_kind for channel in channels}
+    return next((kind for kind in ("dryer", "plot", "silo", "weather") if kind in kinds), "silo")
 
 
 def name_key(name: str) -> str:

@@ -118,6 +118,13 @@ def parse_span(text: str) -> int:
     return seconds
 
 
+def span_text(seconds: int) -> str:
+    """As `parse_span` takes it."""
+    return next(
+        f"{seconds // size}{name}" for name, size in list(_SPANS.items())[1 if seconds else -1 :] if not seconds % size
+    )
+
+
 def span_words(seconds: float) -> str:
     """'7 days', '90 minutes': exact where a unit fits, else rounded to the largest unit that gives two or more."""
     for name, unit in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):

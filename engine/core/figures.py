@@ -1,6 +1,6 @@
 """Plain descriptions of charts and tables. The window, the PDF and the workbook all draw these."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -89,6 +89,20 @@ class Table:
     title: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
+
+
+class LazyRows(Sequence[Sequence[Cell]]):
+    """Rows that are made when they are looked at: a table can have a million."""
+
+    def __init__(self, count: int, row: Callable[[int], Sequence[Cell]]) -> None:
+        self._rows, self._row = range(count), row
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._rows[index]
+        return self._row(chosen) if isinstance(chosen, int) else list(map(self._row, chosen))
 
 
 class Notice(NamedTuple):

@@ -21,6 +21,14 @@ class Quality(IntEnum):
     GOOD = 0
     MISSING = 1
     OUT_OF_RANGE = 2
+    NO_REPLY = 3
+    REFUSED = 4
+    SENSOR_FAULT = 5
+    SUSPECT = 6
+
+    @property
+    def word(self) -> str:
+        return self.name.lower().replace("_", "-")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.core import units
-from engine.core.channels import OTHER, ROLES, Channel
+from engine.core.channels import OTHER, ROLES, Channel, likely_asset_kind
 from engine.core.clock import Seconds
 from engine.core.readings import Mask, Quality, Readings
 from engine.core.wording import counted
@@ -61,8 +61,7 @@ class Logbook:
     @property
     def asset_kind(self) -> str:
         """What the channels suggest this is a logbook of."""
-        kinds = {ROLES[entry.channel.role].asset_kind for entry in self.entries}
-        return next((kind for kind in ("dryer", "plot", "silo", "weather") if kind in kinds), "silo")
+        return likely_asset_kind(entry.channel for entry in self.entries)
 
     @cached_property
     def extents(self) -> list[tuple[int, float, float]]:

@@ -1,13 +1,11 @@
 """How a sheet was understood, as tables."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from engine.core.figures import Cell, Column, Table
+from engine.core.figures import Cell, Column, LazyRows, Table
 from engine.logbook.choices import Use
 from engine.logbook.findings import WHOLE, Finding
 from engine.logbook.layout import Layout
@@ -31,27 +29,14 @@ USE_NAMES = {
 }
 
 
-class _LazyRows(Sequence[Sequence[Cell]]):
-    """Rows that are made when they are asked for: a file can have a million."""
-
-    @abstractmethod
-    def _row(self, index: int) -> Sequence[Cell]: ...
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = range(len(self))[index]
-        return self._row(chosen) if isinstance(chosen, int) else list(map(self._row, chosen))
-
-
-class FindingRows(_LazyRows):
+class FindingRows(LazyRows):
     """One row for each place that was skipped or needs a look, the rarest reasons first."""
 
     def __init__(self, sheet: Sheet, logbook: Logbook) -> None:
         self._sheet, self._labels = sheet, logbook.layout.labels
         self._findings = sorted(logbook.findings.entries, key=lambda finding: (finding.skipped, len(finding.rows)))
         self._starts = np.cumsum([0, *(len(finding.rows) for finding in self._findings)])
-
-    def __len__(self) -> int:
-        return int(self._starts[-1])
+        super().__init__(int(self._starts[-1]), self._finding_row)
 
     def place(self, index: int) -> tuple[int, int]:
         return self._find(index)[1:]
@@ -61,7 +46,7 @@ class FindingRows(_LazyRows):
         finding, within = self._findings[group], index - self._starts[group]
         return finding, int(finding.rows[within]), int(finding.columns[within])
 
-    def _row(self, index: int) -> Sequence[Cell]:
+    def _finding_row(self, index: int) -> Sequence[Cell]:
         finding, row, column = self._find(index)
         if column == WHOLE:
             content = " · ".join(self._sheet.text(row, at) for at in np.flatnonzero(self._sheet.codes[row])[:4])
@@ -70,19 +55,12 @@ class FindingRows(_LazyRows):
         return [address(row, column), "Skipped" if finding.skipped else "Check", finding.reason, content]
 
 
-class _SheetRows(_LazyRows):
-    def __init__(self, sheet: Sheet) -> None:
-        self._height, self._texts = sheet.height, lru_cache(100)(sheet.row_texts)
-
-    def __len__(self) -> int:
-        return self._height
-
-    def _row(self, index: int) -> Sequence[Cell]:
-        return self._texts(index)
-
-
 def cell_table(sheet: Sheet) -> Table:
-    return Table(sheet.source, [Column(column_letters(column)) for column in range(sheet.width)], _SheetRows(sheet))
+    return Table(
+        sheet.source,
+        [Column(column_letters(column)) for column in range(sheet.width)],
+        LazyRows(sheet.height, lru_cache(100)(sheet.row_texts)),
+    )
 
 
 def column_table(sheet: Sheet, layout: Layout) -> Table:

@@ -18,13 +18,16 @@ from engine.core.wording import counted, listed
 from engine.jobs import Job
 from engine.learning import views as model_views
 from engine.learning.forecasting import Forecast
+from engine.live.catalogue import list_devices
 from engine.plant import channel_views, models
+from engine.plant.alarm_report import alarm_section
 from engine.plant.models import Runner
+from engine.plant.overview import Plant
 from engine.report.model import WORKBOOK, Report, Section, format_of
 from engine.report.writing import write_report
 from engine.silo import condition as silo
 from engine.silo import views as silo_views
-from engine.site import assets, batches, scans
+from engine.site import assets, batches, scans, settings
 from engine.site.assets import Asset
 from engine.site.database import Site
 
@@ -66,6 +69,10 @@ def build_report(site: Site, scope: Scope, display: Display, with_data: bool, ru
     chosen = list(dict.fromkeys(assets.find_asset(site, name) for name in scope.asset_names)) or assets.list_assets(
         site
     )
+    plant = Plant(site, assets.list_assets(site), list_devices(site))
+    simulated = settings.simulated_since(site) is not None
+    # The demo's clock may have been run ahead.
+    now = max([clock.now(), *(span[1] for asset in chosen if simulated and (span := scans.period(site, asset)))])
     sections, times = [], []
     for number, asset in enumerate(chosen):
         job.report(f"Reporting on {asset.name}", number / len(chosen))
@@ -81,7 +88,7 @@ def build_report(site: Site, scope: Scope, display: Display, with_data: bool, ru
         if subject := asset.kind == "silo" and silo.grain_subject(readings):
             condition = silo.assess(subject)
             forecast = _forecast_for(site, asset, last, section, run, job)
-            section.attention += silo.notices(condition, forecast, asset.limits, min(clock.now(), last), display)
+            section.attention += silo.notices(condition, forecast, asset.limits, min(now, last), display)
             _add_silo(section, asset, condition, forecast, display)
             _add_channels(
                 section, readings.columns([c for c, one in enumerate(readings.channels) if one.role != GRAIN]), display
@@ -96,14 +103,15 @@ def build_report(site: Site, scope: Scope, display: Display, with_data: bool, ru
     if not times:
         raise UserError(f"{site.name} has no readings in this period. Import a logbook, or choose another period.")
     start, end = (first if scope.first_day else min(times)), (last if scope.last_day else max(times))
-    return Report(site.name, start, end, clock.now(), display, sections)
+    sections.append(alarm_section(plant, chosen, start, min(last, now), now, display, job))
+    return Report(site.name, start, end, clock.now(), display, sections, simulated)
 
 
 def _unchecked(asset: Asset, last: int, display: Display) -> Notice:
     if asset.kind == "silo":
         cure = "give its sensors that role under Site > Assets and channels"
         return Notice("warning", f"No limit was checked, as there are no grain temperatures in this period; {cure}.")
-    return Notice("note", f"Last read {display.time(last)}. Limits are checked only in silos.")
+    return Notice("note", f"Last read {display.time(last)}.")
 
 
 def _coverage(site: Site, asset: Asset, readings: Readings, cut_short: bool, display: Display) -> str:

@@ -19,6 +19,7 @@ class Section:
     attention: list[Notice] = field(default_factory=list)
     blocks: list[str | Chart | Table] = field(default_factory=list)
     data: list[Table] = field(default_factory=list)
+    of_asset: bool = True
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Report:
     made: int
     display: Display
     sections: Sequence[Section]
+    simulated: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.site + " (simulated data)" * self.simulated
 
     @property
     def period(self) -> str:

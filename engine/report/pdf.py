@@ -41,12 +41,12 @@ def write_pdf(report: Report, target: Path, job: Job) -> None:
             file,
             pagesize=page,
             pageTemplates=[PageTemplate(frames=[frame], onPage=lambda *_: job.check())],
-            title=f"{report.site}, {report.period}",
+            title=f"{report.title}, {report.period}",
             author="",
             creator=f"GrainDesk {VERSION}",
             initialFontName=fonts.REGULAR,
         )
-        document.build(story, canvasmaker=_with_footers(f"{report.site} · {report.period}", page[0]))
+        document.build(story, canvasmaker=_with_footers(f"{report.title} · {report.period}", page[0]))
 
 
 def _text(text: str, size: float = 9, bold: bool = False, **style: Any) -> Paragraph:
@@ -72,7 +72,7 @@ def _opening(report: Report, width: float) -> list[Flowable]:
         ("FONT", (0, 0), (-1, -1), fonts.REGULAR),
     ]
     return [
-        _text(report.site, 20, bold=True),
+        _text(report.title, 20, bold=True),
         _text(f"Plant report, {report.period}", 11, spaceAfter=2),
         _text(
             f"Made {display.time(report.made)} by GrainDesk {VERSION}. Times are in {display.zone}.", 8, textColor=FAINT

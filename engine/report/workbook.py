@@ -28,7 +28,7 @@ TIME_FORMAT = "yyyy-mm-dd hh:mm"
 def write_workbook(report: Report, target: Path, job: Job) -> None:
     with _book(target, job) as book:
         summary = _Summary(book, report)
-        prefixed = len(report.sections) > 1
+        prefixed = sum(section.of_asset for section in report.sections) > 1
         charts = []
         for section in report.sections:
             summary.heading(section.title)
@@ -36,7 +36,9 @@ def write_workbook(report: Report, target: Path, job: Job) -> None:
                 if isinstance(block, str):
                     summary.paragraph(block)
                 elif isinstance(block, Table):
-                    book.add_table(block, f"{section.title[:14]} {block.title}" if prefixed else block.title)
+                    book.add_table(
+                        block, f"{section.title[:14]} {block.title}" if prefixed and section.of_asset else block.title
+                    )
                 else:
                     charts.append((block, summary.room_for_chart()))
         if charts:
@@ -126,7 +128,7 @@ class _Summary:
         self.sheet.fit_to_pages(1, 0)
         for column, width in enumerate((11, 22, TEXT_WIDTH - 33)):
             self.sheet.set_column(column, column, width)
-        self.sheet.write_string(0, 0, report.site, book.look(bold=True, font_size=18))
+        self.sheet.write_string(0, 0, report.title, book.look(bold=True, font_size=18))
         self.sheet.freeze_panes(1, 0)
         for self._row, (label, moment) in enumerate(
             (("From", report.start), ("To", report.end), ("Made", report.made)), 1

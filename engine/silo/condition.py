@@ -1,11 +1,12 @@
 """The state of a silo at its latest reading, and what in it needs attention."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.core import clock
-from engine.core.channels import GRAIN, Channel
+from engine.core.channels import GRAIN
 from engine.core.clock import DAY, span_words
 from engine.core.display import Display
 from engine.core.figures import LEVELS, Level, Notice
@@ -75,7 +76,7 @@ def notices(
     sensors, count = condition.subject.sensors, condition.sensor_count
     latest, rise = condition.latest[:count], condition.weekly_rise[:count]
     limit, warmest = display.amount(limits.grain_temperature, "°C"), int(np.nanargmax(latest))
-    peak = f"{_named(sensors[warmest])} at {display.amount(latest[warmest], '°C')}"
+    peak = f"{sensors[warmest].named} at {display.amount(latest[warmest], '°C')}"
     found = []
     if hot := int(condition.too_warm(limits).sum()):
         found.append(Notice("alarm", f"{counted(hot, 'sensor')} above the limit of {limit}; the warmest is {peak}."))
@@ -84,9 +85,9 @@ def notices(
         least, most, typical = (
             display.amount(d, DEGREES_APART) for d in (limits.weekly_rise, rise[fastest], float(np.nanmedian(rise)))
         )
-        text = f"{counted(rising, 'sensor')} up {least} or more in a week; {_named(sensors[fastest])} is up {most}"
+        text = f"{counted(rising, 'sensor')} up {least} or more in a week; {sensors[fastest].named} is up {most}"
         found.append(Notice("alarm", f"{text}, while the typical sensor changed by {typical}."))
-    if forecast:
+    if forecast and math.isfinite(limits.grain_temperature):
         found += _forecast_notices(condition, forecast, limits, display)
     if now - condition.time > max(OLD_AFTER, 2 * condition.step):
         age = now - condition.time
@@ -105,7 +106,9 @@ def notices(
         )
     if silent := [sensors[index].name for index in np.flatnonzero(np.isnan(latest))]:
         found.append(Notice("warning", f"{counted(len(silent), 'sensor')} with no recent reading: {listed(silent)}."))
-    if not hot:
+    if not math.isfinite(limits.grain_temperature):
+        found.append(Notice("warning", f"The high-temperature alarm is off. The warmest sensor is {peak}."))
+    elif not hot:
         trend = "; the weekly rise is not known yet" if np.isnan(rise).all() else ""
         found.append(
             Notice(
@@ -132,7 +135,7 @@ def _forecast_notices(condition: Condition, forecast: Forecast, limits: Limits, 
             first = sensors[int(np.argmax(np.where(passing[:, soonest], values[0, :count, soonest], -np.inf)))]
             many = counted(int(passing.any(axis=1).sum()), "sensor")
             when = span_words(forecast.horizons[soonest])
-            found = [Notice(level, f"{many} {verb} {limit} within {within}; first {_named(first)}, within {when}.")]
+            found = [Notice(level, f"{many} {verb} {limit} within {within}; first {first.named}, within {when}.")]
     low, high = forecast.card.value_range
     if unseen := int(((latest < low) | (latest > high)).sum()):
         found.append(
@@ -141,7 +144,3 @@ def _forecast_notices(condition: Condition, forecast: Forecast, limits: Limits, 
             )
         )
     return found
-
-
-def _named(sensor: Channel) -> str:
-    return f"{sensor.name} ({sensor.place})" if sensor.place else sensor.name

@@ -15,7 +15,7 @@ from engine.core.units import DEGREES_APART
 from engine.learning.forecasting import Forecast
 from engine.silo.condition import Condition
 
-MOST_TICKS = 6
+MOST_TICKS, USUAL_LIMIT = 6, 25.0
 MAP_SLICES = 3000
 MOST_LAYER_LINES = 6
 
@@ -58,7 +58,13 @@ def trend_chart(
             series.append(Series(f"{names[index]}, forecast", ahead, middle, low, high, colour, dashed=True))
     title = "Grain temperature" + ", with the forecast (dashed) and its 90 % band" * bool(forecast)
     title += f" (the first {len(SERIES_COLOURS)} selected)" * (len(shown) > len(SERIES_COLOURS))
-    return Chart(title, display.unit("°C"), series, display.zone, limit=display.value(limit, "°C"))
+    return Chart(
+        title,
+        display.unit("°C"),
+        series,
+        display.zone,
+        limit=display.value(limit, "°C") if np.isfinite(limit) else None,
+    )
 
 
 def sensor_table(condition: Condition, forecast: Forecast | None, horizons: Sequence[int], display: Display) -> Table:
@@ -133,6 +139,7 @@ def history_map(condition: Condition, limit: float, display: Display) -> tuple[H
     start = float(times[0] - width / 2)
     names = [sensors[index].name for index in order]
     # The scale always spans the limit, so that red means warm and not merely the warmest.
+    limit = limit if np.isfinite(limit) else USUAL_LIMIT
     coldest, warmest = min(float(np.nanmin(values)), limit - 20), max(float(np.nanmax(values)), limit + 10)
     levels = display.value(coldest, "°C"), display.value(warmest, "°C")
     shown = display.value(values[:, order], "°C")

@@ -1,13 +1,17 @@
 """Assets and their channels."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, delete, insert, select, update
 
-from engine.core.channels import ASSET_KINDS, LONGEST_NAME, OTHER, ROLES, Channel, name_key
+from engine.core.channels import ASSET_KINDS, GRAIN, LONGEST_NAME, OTHER, ROLES, Channel, name_key
+from engine.core.clock import DAY
 from engine.core.errors import UserError
+from engine.core.rules import HIGH, KINDS, RISE, Rule, usual_rules
 from engine.core.wording import listed
 from engine.site import audit, schema
 from engine.site.database import Site
@@ -15,21 +19,29 @@ from engine.site.database import Site
 _FIELD_NAMES = {"x": "cable x", "y": "cable y", "z": "layer"}
 
 
-@dataclass(frozen=True)
-class Limits:
-    """Insects breed fastest from 25 °C, and 2 °C a week with the fans off is the usual sign of heating."""
+class Limits(NamedTuple):
+    """A silo's two main rules. Where one is switched off, nothing passes it."""
 
-    grain_temperature: float = 25.0
-    weekly_rise: float = 2.0
+    grain_temperature: float = math.inf
+    weekly_rise: float = math.inf
 
 
 @dataclass(frozen=True)
 class Asset:
+    """With no `rules`, a new asset gets the usual ones for its kind."""
+
     name: str
     kind: str
-    limits: Limits = field(default_factory=Limits)
+    rules: tuple[Rule, ...] = ()
     channels: tuple[Channel, ...] = ()
     id: int = 0
+
+    @property
+    def limits(self) -> Limits:
+        of_grain = [rule for rule in self.rules if rule.enabled and rule.role == GRAIN and rule.channel_id is None]
+        highs = [rule.limit for rule in of_grain if rule.kind == HIGH]
+        rises = [rule.limit for rule in of_grain if rule.kind == RISE and rule.span == 7 * DAY]
+        return Limits(min(highs, default=math.inf), min(rises, default=math.inf))
 
 
 def list_assets(site: Site) -> list[Asset]:
@@ -43,9 +55,19 @@ def load_assets(connection: Connection) -> list[Asset]:
     for asset_id, *row in connection.execute(select(schema.channels.c.asset_id, *columns).order_by("id")):
         channels.setdefault(asset_id, []).append(Channel(*row))
     return [
-        Asset(row.name, row.kind, msgspec.json.decode(row.limits, type=Limits), tuple(channels.get(row.id, ())), row.id)
+        Asset(
+            row.name,
+            row.kind,
+            msgspec.json.decode(row.rules, type=tuple[Rule, ...]),
+            tuple(channels.get(row.id, ())),
+            row.id,
+        )
         for row in connection.execute(select(schema.assets).order_by("id"))
     ]
+
+
+def exists(connection: Connection, asset_id: int) -> bool:
+    return connection.scalar(select(schema.assets.c.id).where(schema.assets.c.id == asset_id)) is not None
 
 
 def named(assets: Sequence[Asset], name: str) -> Asset | None:
@@ -68,13 +90,14 @@ def save_assets(site: Site, edited: Sequence[Asset], deleted: Sequence[Asset] = 
             audit.record(connection, "delete", asset.name, "Deleted with its readings and models")
         stored = {asset.id: asset for asset in load_assets(connection)}
         for asset in edited:
-            old = stored.get(asset.id) or add_asset(connection, replace(asset, limits=Limits()))
-            _update_asset(connection, old, asset)
+            old = stored.get(asset.id) or add_asset(connection, replace(asset, rules=()))
+            _update_asset(connection, old, replace(asset, rules=asset.rules or old.rules))
             update_channels(connection, old, asset.channels)
 
 
 def add_asset(connection: Connection, asset: Asset) -> Asset:
     """Add the asset without its channels."""
+    asset = replace(asset, rules=asset.rules or usual_rules(asset.kind))
     added = connection.execute(insert(schema.assets).returning(schema.assets.c.id), _row(connection, asset, 0))
     audit.record(connection, "edit", asset.name, f"Added as {ASSET_KINDS[asset.kind].lower()}")
     return replace(asset, name=asset.name.strip(), channels=(), id=added.scalar_one())
@@ -93,7 +116,7 @@ def _row(connection: Connection, asset: Asset, asset_id: int) -> dict[str, objec
     others = connection.scalars(select(schema.assets.c.name).where(schema.assets.c.id != asset_id))
     if name_key(name) in map(name_key, others):
         raise UserError(f"There is already an asset called '{name}'. Choose another name.")
-    return {"name": name, "kind": asset.kind, "limits": msgspec.json.encode(asset.limits).decode()}
+    return {"name": name, "kind": asset.kind, "rules": msgspec.json.encode(asset.rules).decode()}
 
 
 def _channel_row(channel: Channel) -> dict[str, object]:
@@ -123,8 +146,20 @@ def _update_asset(connection: Connection, old: Asset, new: Asset) -> None:
     connection.execute(update(schema.assets).where(schema.assets.c.id == old.id).values(row))
     if changes := _changes({"name": old.name, "kind": old.kind}, {"name": row["name"], "kind": new.kind}):
         audit.record(connection, "edit", old.name, changes)
-    if changes := _changes(asdict(old.limits), asdict(new.limits)):
-        audit.record(connection, "limit", old.name, f"{changes} (°C)")
+    before = {rule.key: rule for rule in old.rules}
+    if len({rule.key for rule in new.rules}) < len(new.rules):
+        raise UserError(f"{new.name} has two alarms of one kind on the same channels. Remove one.")
+    for rule in new.rules:
+        earlier = before.pop(rule.key, None)
+        if changes := _changes(asdict(earlier), asdict(rule)) if earlier else f"added with limit {rule.limit:g}":
+            audit.record(connection, "limit", old.name, f"{_rule_name(rule, new)}, {changes}")
+    for rule in before.values():
+        audit.record(connection, "limit", old.name, f"{_rule_name(rule, old)}, removed")
+
+
+def _rule_name(rule: Rule, asset: Asset) -> str:
+    watched = next((c.name for c in asset.channels if c.id and c.id == rule.channel_id), rule.role.replace("_", " "))
+    return f"{KINDS[rule.kind]} {watched}".strip()
 
 
 def update_channels(connection: Connection, asset: Asset, channels: Sequence[Channel]) -> None:

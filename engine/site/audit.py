@@ -11,7 +11,7 @@ from engine.core.figures import Column, Table
 from engine.site import schema
 from engine.site.database import Site
 
-ACTIONS = ("import", "undo", "edit", "limit", "delete", "model", "site")
+ACTIONS = ("import", "undo", "edit", "limit", "delete", "model", "device", "alarm", "site")
 
 
 @cache

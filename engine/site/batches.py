@@ -1,5 +1,6 @@
 """Adding readings so that only what is new is stored, and taking a batch back."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from engine.core.errors import UserError
 from engine.core.readings import Quality, Readings, as_written
 from engine.core.wording import counted
 from engine.jobs import Job
-from engine.site import assets, audit, scans, schema
+from engine.site import alarms, assets, audit, scans, schema
 from engine.site.assets import Asset
 from engine.site.database import Site
 from engine.site.matching import in_units_of, match_channels
@@ -64,6 +65,7 @@ class Batch(NamedTuple):
     last_time: int
     added: int
     replaced: int
+    recorded: bool
 
 
 def add_batch(
@@ -87,23 +89,24 @@ def add_batch(
     batch_id: int = connection.execute(insert(schema.batches).returning(_batch.id), row).scalar_one()
 
     outcome = Outcome(source, asset.name, channels, replace_stored)
-    step, rows_stored = scans.rows_at_once(len(channels)), 0
+    step, first_stored = scans.rows_at_once(len(channels)), scans.LATEST
     for start in range(0, len(offered.times), step):
         job.report("Storing readings", start / len(offered.times))
         part = offered.rows(slice(start, start + step))
         stored = scans.load(connection, asset.id, channels, int(part.times[0]), int(part.times[-1]), job)
         news = _news(part, stored, outcome)
         scans.store(connection, asset.id, batch_id, news)
-        rows_stored += len(news.times)
+        first_stored = int(news.times.min(initial=first_stored))
 
     replaced = outcome.conflicting * replace_stored
-    if rows_stored or new_ids:
+    if first_stored <= last or new_ids:
         counts = {
             "added": outcome.added,
             "replaced": replaced,
             "shared": outcome.unchanged + outcome.conflicting - replaced,
         }
         connection.execute(update(schema.batches).where(_batch.id == batch_id), counts)
+        alarms.recheck_from(connection, asset.id, min(first_stored, last))
         connection.execute(update(schema.channels).where(schema.channels.c.id.in_(new_ids)), {"imported": True})
     else:
         connection.execute(delete(schema.batches).where(_batch.id == batch_id))
@@ -160,10 +163,12 @@ def load_batches(connection: Connection) -> list[Batch]:
     return [Batch(*row) for row in rows]
 
 
-def undo_batch(site: Site, batch: Batch) -> None:
-    """Remove what the batch added and bring back what it replaced."""
+def undo_batch(site: Site, batch: Batch, keep: Collection[int] = ()) -> None:
+    """Remove what the batch added and bring back what it replaced. The channels in `keep` stay even if empty."""
     with site.change() as connection:
         of_asset = _batch.asset_id == batch.asset_id
+        if batch.recorded:
+            raise UserError("Recorded readings cannot be undone: they could not be imported again.")
         others = connection.execute(select(schema.batches).where(of_asset, _batch.id != batch.id)).all()
         own_ids = set(
             scans.unpack_ids(connection.scalar(select(_batch.channel_ids).where(_batch.id == batch.id)) or b"")
@@ -181,9 +186,12 @@ def undo_batch(site: Site, batch: Batch) -> None:
             delete(schema.scans).where(scan.asset_id == batch.asset_id, in_period, scan.batch_id == batch.id)
         )
         connection.execute(delete(schema.batches).where(_batch.id == batch.id))
+        alarms.recheck_from(connection, batch.asset_id, batch.first_time)
         unused = own_ids.difference(*(scans.unpack_ids(other.channel_ids) for other in others))
         channel = schema.channels.c
-        connection.execute(delete(schema.channels).where(channel.id.in_(unused), channel.imported))
+        connection.execute(
+            delete(schema.channels).where(channel.id.in_(unused), channel.imported, ~channel.id.in_(keep))
+        )
         name = connection.scalar(select(schema.assets.c.name).where(schema.assets.c.id == batch.asset_id)) or ""
         detail = f"{batch.source}: removed {counted(batch.added, 'reading')}, brought back {batch.replaced:,}"
         audit.record(connection, "undo", name, detail)

@@ -1,14 +1,15 @@
 """Readings in and out of the site's scan rows."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert, literal, select
 
 from engine.core.channels import Channel
+from engine.core.clock import Seconds
 from engine.core.errors import UserError
 from engine.core.readings import Quality, Readings
 from engine.jobs import Job
@@ -54,6 +55,38 @@ def period(site: Site, asset: Asset) -> tuple[int, int] | None:
     return None if first is None or last is None else (first, last)
 
 
+def scan_times(
+    connection: Connection, asset_id: int, start: int, end: int = LATEST, newest: int | None = None
+) -> Seconds:
+    """In order; with `newest`, only the last so many."""
+    query = select(_scan.time).where(_scan.asset_id == asset_id, _scan.time.between(start, end)).distinct()
+    return np.fromiter(connection.scalars(query.order_by(_scan.time.desc()).limit(newest)), np.int64)[::-1].copy()
+
+
+def gaps(connection: Connection, asset_id: int, start: int, end: int, longest: int) -> list[tuple[int, int]]:
+    """The parts of a period, after the asset's first scan, in which no scan came for longer than `longest`.
+
+    It hops through the index by that length, so a reading every second costs no more than one every ten minutes.
+    """
+    own = _scan.asset_id == asset_id
+    first = connection.scalar(select(func.max(_scan.time)).where(own, _scan.time <= start))
+    first = first or connection.scalar(select(func.min(_scan.time)).where(own, _scan.time <= end))
+    if first is None:
+        return []
+    hops = select(literal(first).label("time")).cte(recursive=True)
+    within = select(func.max(_scan.time)).where(own, _scan.time > hops.c.time, _scan.time <= hops.c.time + longest)
+    beyond = select(func.min(_scan.time)).where(own, _scan.time > hops.c.time)
+    hops = hops.union_all(
+        select(func.coalesce(within.scalar_subquery(), beyond.scalar_subquery())).where(hops.c.time < end)
+    )
+    times = [*connection.scalars(select(hops.c.time).where(hops.c.time.is_not(None)))]
+    return [
+        (max(a, start), min(b, end))
+        for a, b in pairwise([*times, max(end, times[-1])])
+        if b - a > longest and b > start
+    ]
+
+
 def start_within(site: Site, asset: Asset, most_values: int = MOST_VALUES, end: int = LATEST) -> int:
     """The earliest time from which the readings up to `end` are at most that many."""
     newest = (
@@ -68,7 +101,7 @@ def load(
     connection: Connection, asset_id: int, channels: Sequence[Channel], start: int, end: int, job: Job
 ) -> Readings:
     wanted = (_scan.asset_id == asset_id) & _scan.time.between(start, end)
-    times = np.fromiter(connection.scalars(select(_scan.time).where(wanted).distinct().order_by(_scan.time)), np.int64)
+    times = scan_times(connection, asset_id, start, end)
     values = np.full((len(times), len(channels)), np.nan, np.float32)
     qualities = np.full(values.shape, Quality.MISSING, np.uint8)
     column_of = {channel.id: column for column, channel in enumerate(channels)}
@@ -88,14 +121,14 @@ def load(
     for part in found.partitions(rows_at_once(len(channels))):
         job.check()
         for batch, scans in groupby(sorted(part, key=itemgetter(0)), key=itemgetter(0)):
-            _, scan_times, value_blobs, quality_blobs = zip(*scans, strict=True)
+            _, moments, value_blobs, quality_blobs = zip(*scans, strict=True)
             try:
-                shape = len(scan_times), len(layouts[batch])
+                shape = len(moments), len(layouts[batch])
                 new_values = np.frombuffer(b"".join(value_blobs), "<f4").reshape(shape)
                 new_qualities = np.frombuffer(b"".join(quality_blobs), np.uint8).reshape(shape)
             except (KeyError, TypeError, ValueError) as error:
                 raise UserError(f"Some stored readings are damaged. {RESTORE_HINT}") from error
-            _overlay(readings, np.searchsorted(times, scan_times), layouts[batch], new_values, new_qualities)
+            _overlay(readings, np.searchsorted(times, moments), layouts[batch], new_values, new_qualities)
     return readings
 
 

@@ -36,7 +36,7 @@ assets = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),
-    Column("limits", Text, nullable=False),
+    Column("rules", Text, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -73,6 +73,7 @@ batches = Table(
     Column("last_time", BigInteger, nullable=False),
     Column("added", BigInteger, nullable=False, default=0),
     Column("replaced", BigInteger, nullable=False, default=0),
+    Column("recorded", Boolean, nullable=False, default=False),
     Column("shared", BigInteger, nullable=False, default=0),
     sqlite_autoincrement=True,
 )
@@ -106,6 +107,37 @@ model_graphs = Table(
     _owned_by("models", "model_id", primary_key=True),
     Column("name", Text, primary_key=True),
     Column("onnx", LargeBinary, nullable=False),
+)
+
+devices = Table(
+    "devices",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("definition", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# An alarm with no asset is about the plant as a whole, or about a connection.
+alarms = Table(
+    "alarms",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("asset_id", Integer, ForeignKey("assets.id", ondelete="CASCADE"), index=True),
+    *(Column(name, Text, nullable=False) for name in ("key", "kind", "subject", "unit", "acknowledged_by")),
+    *(Column(name, BigInteger, nullable=False) for name in ("raised", "count", "span")),
+    *(Column(name, Double, nullable=False) for name in ("value", "bound", "acknowledged_value")),
+    *(Column(name, BigInteger, index=name != "muted_until") for name in ("cleared", "acknowledged", "muted_until")),
+    sqlite_autoincrement=True,
+)
+
+watches = Table(
+    "watches",
+    metadata,
+    _owned_by("assets", "asset_id", primary_key=True),
+    Column("checked_until", BigInteger, nullable=False),
+    Column("recheck_from", BigInteger),
+    Column("state", LargeBinary, nullable=False),
 )
 
 audit = Table(

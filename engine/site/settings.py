@@ -23,6 +23,17 @@ def set_plant_zone(site: Site, zone: str) -> None:
             audit.record(connection, "edit", site.name, f"Time zone: {old} to {zone}")
 
 
+def simulated_since(site: Site) -> int | None:
+    """When a demo site was made; None for a real one."""
+    with site.view() as connection:
+        made = connection.scalar(select(schema.settings.c.value).where(schema.settings.c.key == "simulated"))
+    return None if made is None else int(made)
+
+
+def mark_simulated(connection: Connection, made: int) -> None:
+    connection.execute(insert(schema.settings).values(key="simulated", value=str(made)))
+
+
 def remembered_mapping(site: Site, shape: str) -> str | None:
     with site.view() as connection:
         return connection.scalar(select(schema.mappings.c.choices).where(schema.mappings.c.shape == shape))

@@ -4,8 +4,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from app import dialogs
+from app.preferences import Preferences
 from app.window import MainWindow
 from engine.site import folders
+from engine.site.opening import create_site
 
 
 class Engineer:
@@ -24,6 +26,7 @@ class Engineer:
 
     def quit(self):
         self.window.logbooks.preview.clear()
+        self.window.live.connected = False
         self.wait()
         self.window.close()
         self.window.deleteLater()
@@ -86,6 +89,7 @@ def engineer(qtbot, tmp_path, monkeypatch):
     made = Engineer(qtbot, tmp_path)
     for question in ("choose", "ask_open", "ask_save"):
         monkeypatch.setattr(dialogs, question, made.answer)
+    Preferences().add_recent_site(create_site(tmp_path / "My plant.graindesk", "UTC").path)
     made.start()
     yield made
     made.quit()

@@ -80,7 +80,7 @@ def test_a_silo_made_by_hand_takes_pasted_readings_and_is_audited(engineer, tmp_
     editor = engineer.menu("Assets and channels")
     engineer.click(editor.add_channel_button)
     engineer.paste(editor.channels, 0, 0, "Top\nFloor")
-    editor.limits["grain_temperature"].setValue(18)
+    engineer.paste(editor.rules.grid, 0, 3, "18")
     engineer.click(editor.save_button)
     entry = engineer.menu("Type readings")
     engineer.paste(entry.grid, 0, 0, "2026-01-01 08:00\t19,5\tten")
@@ -97,7 +97,7 @@ def test_a_silo_made_by_hand_takes_pasted_readings_and_is_audited(engineer, tmp_
     engineer.pick(trail.action, "limit")
     engineer.click(trail.export_button, tmp_path / "trail.xlsx")
     assert [row[-1] for row in openpyxl.load_workbook(tmp_path / "trail.xlsx").active.values][1:] == [
-        "grain temperature: 25 to 18 (°C)"
+        "High grain temperature, limit: 25 to 18"
     ]
     trail.accept()
 
@@ -203,7 +203,7 @@ def test_every_tab_fits_a_small_laptop(engineer, theme):
     engineer.menu(theme)
     engineer.bring_in(as_csv(simulated_silo(30)))
     engineer.drop_text(daily_log([1], "A very long header " * 9), "A very long file name " * 5 + ".csv")
-    for tab in ("Silos", "Logbooks", "Models"):
+    for tab in ("Overview", "Connections", "Silos", "Logbooks", "Models"):
         engineer.menu(tab)
         size = engineer.window.minimumSizeHint()
         assert size.width() <= 1270

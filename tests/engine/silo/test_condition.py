@@ -15,7 +15,7 @@ def steady():
 
 def notices_of(readings, days_later=0):
     state = condition.assess(condition.grain_subject(readings))
-    found = condition.notices(state, None, Limits(), state.time + days_later * DAY, Display())
+    found = condition.notices(state, None, Limits(25, 2), state.time + days_later * DAY, Display())
     return [(level, text.replace("\xa0", " ")) for level, text in found]
 
 

@@ -11,7 +11,7 @@ from engine.core.errors import UserError
 from engine.jobs import Cancelled, Job
 from engine.plant.importing import Delivery, import_logbooks
 from engine.site import assets, audit, batches
-from engine.site.assets import Asset, Limits
+from engine.site.assets import Asset
 from tests.helpers import ROOT, as_csv, daily_log, examined_text, import_text, simulated_silo, stored
 
 KILLED_IMPORT = """
@@ -136,10 +136,17 @@ def test_edits_and_limits_are_audited_and_can_be_filtered(site):
     import_text(site, as_csv(simulated_silo(3)), asset=name)
     silo = assets.find_asset(site, name)
     assets.save_assets(
-        site, [replace(silo, limits=Limits(30), channels=(replace(silo.channels[0], z=9), *silo.channels[1:]))]
+        site,
+        [
+            replace(
+                silo,
+                rules=(replace(silo.rules[0], limit=30), *silo.rules[1:]),
+                channels=(replace(silo.channels[0], z=9), *silo.channels[1:]),
+            )
+        ],
     )
     assert [row[2:] for row in audit.trail(site, "UTC", action="limit").rows] == [
-        ["limit", name, "grain temperature: 25 to 30 (°C)"]
+        ["limit", name, "High grain temperature, limit: 25 to 30"]
     ]
     assert [row[-1] for row in audit.trail(site, "UTC", text="X1_Y1").rows] == ["Channel x1_y1_z1, layer: 1 to 9"]
     assert audit.trail(site, "UTC").rows[0][1] == audit.author()

@@ -1,0 +1,1 @@
+"""Alarms, worked out from stored readings so that it does not matter whether they were imported or polled."""

@@ -1,0 +1,1 @@
+"""A simulated plant, served over Modbus on this computer."""

@@ -1,0 +1,1 @@
+"""Devices on the wire: tags, links, polling and recording."""

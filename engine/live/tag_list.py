@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -23,6 +24,10 @@ EXTRA_COLUMNS = ("probe", "asset", "role")
 _PREFIXES = {"0": "coil", "1": "discrete", "3": "input", "4": "holding"}
 _TYPE_NAMES = {"bit": "bool", "float": "float32", "real": "float32", "double": "float64", "word": "uint16"}
 _TYPE_NAMES |= {"dint": "int32", "udint": "uint32", "dword": "uint32", "boolean": "bool"}
+# A column that is not recognised is passed over, which for a scale or a byte order would give wrong values.
+_COLUMN_NAMES = {"tag": "name", "tag name": "name", "data type": "type", "units": "unit", "missing value": "missing"}
+_COLUMN_NAMES |= dict.fromkeys(("byte order", "word order"), "order")
+_COLUMN_NAMES |= dict.fromkeys(("scale factor", "scaling", "factor", "multiplier", "gain"), "scale")
 _SPREADSHEET_GUARD = re.compile(r"^'(?=[=+@-])")
 
 
@@ -30,8 +35,10 @@ def read_rows(path: Path, job: Job) -> dict[int, Row]:
     """The rows under the header, by their number in the file."""
     for sheet in read_sheets(path, job):
         for top in range(min(sheet.height, 50)):
-            header = [name_key(text) for text in sheet.row_texts(top)]
+            header = _header(sheet.row_texts(top))
             if {"name", "address"} <= set(header):
+                if twice := next((one for one in (*COLUMNS, *EXTRA_COLUMNS) if header.count(one) > 1), None):
+                    raise UserError(f"{path.name}, row {top + 1}: two columns give the {twice}. Remove or rename one.")
                 if sheet.height - top > 2 * MOST_TAGS:
                     raise UserError(f"{path.name} has over {MOST_TAGS:,} tags, which is the limit for one device.")
                 lines = ((row + 1, sheet.row_texts(row)) for row in range(top + 1, sheet.height))
@@ -43,7 +50,7 @@ def read_rows(path: Path, job: Job) -> dict[int, Row]:
 
 
 def parse_tags(rows: Mapping[int, Row], references: bool, source: str) -> dict[int, Tag]:
-    """Empty rows are passed over, and so is a row of units or dashes. The first bad row stops it."""
+    """Empty rows are passed over, and so is a row of dashes. The first bad row stops it."""
     tags: dict[int, Tag] = {}
     names: dict[str, int] = {}
     for number, row in rows.items():
@@ -63,13 +70,23 @@ def parse_tags(rows: Mapping[int, Row], references: bool, source: str) -> dict[i
 
 def parse_tag(row: Row, references: bool) -> Tag:
     name, written_table, address, kind, order, scale, offset, unit, missing = (row.get(c, "").strip() for c in COLUMNS)
+    name = " ".join(re.sub(r"[\x00-\x1f]", " ", name).split())
+    written_table, address, kind, order = map(_plain, (written_table, address, kind, order))
     if not 0 < len(name) <= LONGEST_NAME:
         raise UserError(f"a tag needs a name of 1 to {LONGEST_NAME} characters.")
     table = next((one for one in FUNCTIONS if written_table.lower().startswith(one)), written_table)
+    if name_key(written_table).startswith("input stat"):  # Modicon's name for the discrete inputs
+        table = "discrete"
     if written_table and table not in FUNCTIONS:
         raise UserError(f"'{table}' is not a table. Write holding, input, coil or discrete.")
     table, wire_offset = locate(table, address, references)
-    kind = "bool" if FUNCTIONS[table] < 3 else _TYPE_NAMES.get(kind.lower(), kind.lower())
+    kind = _TYPE_NAMES.get(kind.lower(), kind.lower())
+    if FUNCTIONS[table] < 3:
+        if not written_table and kind not in ("", "bool"):  # most likely a register's reference with a digit lost
+            raise UserError(f"reference {address} is a bit in the {table} table, not {kind}. Check its digits.")
+        kind = "bool"
+    if not kind:
+        raise UserError(f"the type is missing. Write {', '.join(TYPES)}.")
     if kind not in TYPES:
         raise UserError(f"'{kind}' is not a type. Write {', '.join(TYPES)}.")
     if (order := order.upper() or ORDERS[0]) not in ORDERS:
@@ -111,7 +128,7 @@ def address_text(table: str, offset: int, references: bool) -> str:
 
 def row_of(tag: Tag, references: bool) -> dict[str, str]:
     numbers = {"scale": f"{tag.scale:.15g}", "offset": f"{tag.offset:.15g}"}
-    numbers["missing"] = " ".join(f"{value:.17g}" for value in tag.missing)
+    numbers["missing"] = " ".join(str(_raw(value, tag.type)) for value in tag.missing)
     texts = {column: getattr(tag, column) for column in ("name", "table", "type", "order", "unit", "probe")}
     return texts | numbers | {"address": address_text(tag.table, tag.address, references)}
 
@@ -122,7 +139,7 @@ def write_tag_list(tags: Iterable[Tag], target: Path) -> None:
     def cells(tag: Tag) -> list[object]:
         row: dict[str, object] = {**row_of(tag, references=False), "scale": tag.scale, "offset": tag.offset}
         if len(tag.missing) == 1:
-            row["missing"] = int(tag.missing[0]) if tag.missing[0] % 1 == 0 else tag.missing[0]
+            row["missing"] = _raw(tag.missing[0], tag.type)
         return [row[column] for column in (*COLUMNS, "probe")]
 
     write_csv(target, (*COLUMNS, "probe"), map(cells, tags))
@@ -143,12 +160,36 @@ def cable_rows(first: Row, cables: range, count: int, references: bool) -> list[
     ]
 
 
-def _number(text: str, what: str) -> float:
+def _plain(text: str) -> str:
+    """Without the full-width characters and typographic minus signs of text that was copied from a manual."""
+    return unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+
+
+def _header(texts: list[str]) -> list[str]:
+    """Another name for a column counts only if the column's own name is not there too."""
+    keys = [name_key(_plain(text)) for text in texts]
+    return [key if (own := _COLUMN_NAMES.get(key, key)) in keys else own for key in keys]
+
+
+def _raw(value: float, kind: str) -> float:
+    """A missing value as it is written. As a float, the largest 64-bit integer is rounded up to one past its type."""
+    code = np.dtype(TYPES[kind])
+    if code.kind != "f":
+        return min(int(value), int(np.iinfo(code.name).max))
+    return int(value) if value % 1 == 0 and abs(value) < 1e15 else value
+
+
+def _number(text: str, what: str, beyond: float = 1e300) -> float:
+    plain = _plain(text)
+    if re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", plain):
+        raise UserError(
+            f"the {what} '{text}' could be {plain.replace(',', '')} or {plain.replace(',', '.')}. Write one of those."
+        )
     try:
-        number = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        number = float(plain.replace(",", "."))
     except ValueError:
         number = math.nan
-    if not abs(number) < 1e300:
+    if not abs(number) < beyond:
         raise UserError(f"the {what} '{text}' is not a number.")
     return number
 
@@ -156,17 +197,21 @@ def _number(text: str, what: str) -> float:
 def _sentinel(text: str, kind: str) -> float:
     """Manuals give the same bits as 0x8000, 32768 or -32768, so each is taken as the tag's type would read it."""
     code = np.dtype(TYPES[kind])
+    if code.kind == "f" and text.lower() == "nan":
+        return float(np.finfo(code).max)  # as for the bits of a NaN, below
     hexadecimal = re.fullmatch(r"0[xX][0-9a-fA-F]+", text)
     number = (
         int(text, 16)
         if hexadecimal
         else int(text)
         if re.fullmatch(r"-?[0-9]{1,20}", text)
-        else _number(text, "missing value")
+        else _number(text, "missing value", math.inf)
     )
     if code.kind == "f" and not hexadecimal:
         return (
-            float(code.type(number)) if abs(number) < np.finfo(code).max else math.copysign(np.finfo(code).max, number)
+            float(code.type(number))
+            if abs(number) < float(np.finfo(code).max)
+            else math.copysign(np.finfo(code).max, number)
         )
     bits = 8 * code.itemsize
     if number % 1 or not -(2 ** (bits - 1)) <= number < 2**bits:

@@ -14,12 +14,10 @@ from engine.core.readings import Quality, Readings, Values
 from engine.core.rules import FAILED, HIGH, LOW, RISE, STALE, Rule, difference_unit
 from engine.jobs import Job
 from engine.site import alarms, assets, scans
-from engine.site.alarms import Alarm, Watch
+from engine.site.alarms import LATE_SECONDS, Alarm, Watch
 from engine.site.assets import Asset
 from engine.site.database import Site
 
-# A slower device's scan is stored after a faster one's later scan, so each check looks back a little.
-LATE_SECONDS = 60
 SHORTEST_SILENCE, INTERVALS_MISSED = 15 * MINUTE, 3
 SCANS_FOR_STEP = 200
 OLD_NEWS = 3 * DAY
@@ -55,29 +53,30 @@ def check_asset(site: Site, context: Context, job: Job) -> None:
         again = None if watch is None else watch.recheck_from
         before = alarms.lasting_until(connection, asset_id, scans.LATEST if again is None else again)
         if watch is None or again is not None:
-            start = min(
-                [
-                    scans.EARLIEST if again is None else again,
-                    *(alarm.raised - _delay(context, alarm) for alarm in before),
-                ]
-            )
+            start = scans.EARLIEST if again is None else _run_up(connection, context, again, before)
             check = _Check(connection, context, Memory(context.asset.channels), [], start, job)
         else:
             check = _Check(
                 connection, context, Memory(context.asset.channels, watch.state), before, watch.checked_until, job
             )
         new_watch = check.run()
-    if new_watch == watch and sorted(map(repr, check.found)) == sorted(map(repr, before)):
+    # What ended during the run-up is already on record.
+    found = [alarm for alarm in check.found if again is None or alarm.cleared is None or alarm.cleared >= again]
+    if new_watch == watch and sorted(map(repr, found)) == sorted(map(repr, before)):
         return
     with site.change() as connection:
         latest = {alarm.id: alarm for alarm in alarms.lasting_until(connection, asset_id, check.start)}
         if alarms.load_watch(connection, asset_id) == watch and assets.exists(connection, asset_id):
-            _store(connection, context, check.found, [latest.get(alarm.id, alarm) for alarm in before])
+            _store(connection, context, found, [latest.get(alarm.id, alarm) for alarm in before])
             alarms.save_watch(connection, asset_id, new_watch)
 
 
-def _delay(context: Context, alarm: Alarm) -> int:
-    return next((rule.delay for rule in context.asset.rules if rule.key == alarm.key), 0)
+def _run_up(connection: Connection, context: Context, again: int, lasting: list[Alarm]) -> int:
+    """Where to start so that the delays and silences under way at `again` are seen from their beginning."""
+    delay = max((rule.delay for rule in context.asset.rules), default=0)
+    onset = min([again, *(alarm.raised for alarm in lasting)]) - delay
+    previous = scans.scan_times(connection, context.asset.id, scans.EARLIEST, onset - 1, newest=1)
+    return int(previous.min(initial=onset)) - context.longest_silence
 
 
 def _store(connection: Connection, context: Context, found: list[Alarm], before: list[Alarm]) -> None:
@@ -91,6 +90,7 @@ def _store(connection: Connection, context: Context, found: list[Alarm], before:
                 alarm.acknowledged, alarm.acknowledged_by = None, ""
         elif alarm.cleared is not None and alarm.cleared < context.now - OLD_NEWS:
             alarm.acknowledged, alarm.acknowledged_by = context.now, alarms.FILED
+            alarm.acknowledged_value = alarm.value
         alarms.save(connection, alarm)
     for alarm in earlier.values():
         if alarm.acknowledged_by in ("", alarms.FILED):
@@ -104,10 +104,8 @@ def _much_worse(context: Context, old: Alarm, new: Alarm) -> bool:
     if new.kind == FAILED:
         return new.count > old.count
     deadband = next((rule.deadband for rule in context.asset.rules if rule.key == new.key), 0)
-    return (
-        abs(new.value - old.acknowledged_value) >= max(DEADBANDS_WORSE * deadband, LEAST_WORSENING)
-        and new.value != old.value
-    )
+    worsening = (new.value - old.acknowledged_value) * (-1 if new.kind == LOW else 1)
+    return worsening >= max(DEADBANDS_WORSE * deadband, LEAST_WORSENING) and new.value != old.value
 
 
 class _Check:
@@ -130,6 +128,7 @@ class _Check:
         times = scans.scan_times(self._connection, asset.id, self.start - LATE_SECONDS * resumed)
         if resumed and changed:  # a new limit applies from the latest readings on, and rewrites no history
             self._memory.times("seen")[:] = NEVER
+            times = times[times >= self.start]
         elif resumed:
             times = self._unseen(times)
         step, until = 4 * scans.rows_at_once(len(self._channels)), self.start

@@ -13,7 +13,7 @@ from engine.alarms.checking import Context, check_asset, usual_context
 from engine.core.channels import GRAIN, OTHER
 from engine.core.clock import DAY, span_words
 from engine.core.display import Display
-from engine.core.figures import LEVELS, Level, Notice
+from engine.core.figures import Level, Notice
 from engine.core.readings import last_good
 from engine.core.rules import STALE
 from engine.core.wording import counted, listed
@@ -28,6 +28,7 @@ from engine.site.database import Site
 WATCHED_SPAN = 7 * DAY
 DOWN_AFTER_SECONDS, DOWN_AFTER_POLLS = 10, 3
 SCANS_FOR_VALUES, VALUES_SHOWN = 4, 3
+WORST_FIRST = ("Act", "Check", "Old", "Empty", "OK")
 
 
 class Plant(NamedTuple):
@@ -83,7 +84,7 @@ def overview(plant: Plant, now: int, display: Display, job: Job, statuses: Seque
     with plant.site.view() as connection:
         current = sorted(alarms.current(connection), key=lambda alarm: views.urgency(alarm, now))
         states = [_state(connection, plant, asset, current, failing, now, display, job) for asset in plant.assets]
-    states.sort(key=lambda state: (LEVELS.index(state.level), state.word == "OK"))
+    states.sort(key=lambda state: WORST_FIRST.index(state.word))
     return Overview(now, _notices(states, current, now, display), states, current)
 
 
@@ -103,12 +104,13 @@ def _is_down(status: DeviceStatus) -> bool:
 def _context(
     connection: Connection, plant: Plant, asset: Asset, now: int, excused: set[int | None]
 ) -> tuple[Context, int | None]:
-    """Also the time of the asset's last reading."""
+    """Also the time of the asset's last reading. One dated far ahead says nothing about the present."""
     own = {channel.id for channel in asset.channels}
     intervals = [device.store_seconds for device in plant.devices if not own.isdisjoint(device.channel_ids)]
     step = max(intervals) if intervals else usual_context(connection, asset, now).step
-    last = scans.scan_times(connection, asset.id, scans.EARLIEST, newest=1).tolist()
-    return Context(asset, now, step, excused), next(iter(last), None)
+    context = Context(asset, now, step, excused)
+    last = scans.scan_times(connection, asset.id, scans.EARLIEST, now + context.longest_silence, newest=1).tolist()
+    return context, next(iter(last), None)
 
 
 def _state(
@@ -125,7 +127,7 @@ def _state(
     if last is None:
         return AssetState(asset, "warning", "Empty", "No readings yet", "", None, [(now - WATCHED_SPAN, now)])
     unwatched = scans.gaps(connection, asset.id, now - WATCHED_SPAN, now, context.longest_silence)
-    values = _latest_values(connection, asset, display, job)
+    values = _latest_values(connection, asset, last, display, job)
     on = [alarm for alarm in current if alarm.asset_id == asset.id and alarm.cleared is None]
     old = now - last > context.longest_silence
     age = f"Last read {span_words(now - last)} ago" * old
@@ -143,14 +145,17 @@ def _state(
             last,
             unwatched,
         )
+    if not values:
+        text = "Its latest readings are not valid; its state is not known"
+        return AssetState(asset, "warning", "Old", text, values, last, unwatched)
     limited = any(rule.enabled and rule.has_limit and any(map(rule.watches, asset.channels)) for rule in asset.rules)
     return AssetState(
         asset, "note", "OK", "Within its limits" if limited else "Being read; it has no limits", values, last, unwatched
     )
 
 
-def _latest_values(connection: Connection, asset: Asset, display: Display, job: Job) -> str:
-    times = scans.scan_times(connection, asset.id, scans.EARLIEST, newest=SCANS_FOR_VALUES)
+def _latest_values(connection: Connection, asset: Asset, last: int, display: Display, job: Job) -> str:
+    times = scans.scan_times(connection, asset.id, scans.EARLIEST, last, newest=SCANS_FOR_VALUES)
     readings = scans.load(connection, asset.id, asset.channels, int(times[0]), int(times[-1]), job)
     latest = last_good(readings.values)
     grain = latest[readings.columns_with(GRAIN)]
@@ -170,6 +175,8 @@ def _notices(states: list[AssetState], current: list[Alarm], now: int, display: 
         notices = [Notice(worst.level, f"{worst.asset.name}: {worst.text}.")]
         if others := [state.asset.name for state in troubled[1:]]:
             notices.append(Notice("warning", f"Also look at {listed(others, 6)}."))
+    elif not states:
+        notices = [Notice("note", "Nothing is being watched yet. Import a logbook or add a device.")]
     elif current:
         notices = [
             Notice(

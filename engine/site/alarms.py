@@ -12,6 +12,8 @@ from engine.site import audit, schema
 from engine.site.database import Site
 
 LONGEST_MUTE = 30 * DAY
+# A slower device's scan is stored after a faster one's later scan, so each check looks back a little.
+LATE_SECONDS = 60
 FILED = "(old when found)"  # stands for the person, on an alarm that had long ended by the time it was imported
 
 _alarm, _watch = schema.alarms.c, schema.watches.c
@@ -133,6 +135,13 @@ def load_watch(connection: Connection, asset_id: int) -> Watch | None:
 def save_watch(connection: Connection, asset_id: int, watch: Watch) -> None:
     if not connection.execute(update(schema.watches).where(_watch.asset_id == asset_id), watch._asdict()).rowcount:
         connection.execute(insert(schema.watches), watch._asdict() | {"asset_id": asset_id})
+
+
+def recheck_if_late(connection: Connection, asset_id: int, moment: int) -> None:
+    """For a new scan that may be older than a check looks back, as after the clock was set back."""
+    checked_until = connection.scalar(select(_watch.checked_until).where(_watch.asset_id == asset_id))
+    if checked_until is not None and moment < checked_until - LATE_SECONDS:
+        recheck_from(connection, asset_id, moment)
 
 
 def recheck_from(connection: Connection, asset_id: int, moment: int) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, insert, select, update
 from engine.core import clock
 from engine.core.errors import UserError
 from engine.core.readings import Readings
-from engine.site import assets, audit, scans, schema
+from engine.site import alarms, assets, audit, scans, schema
 from engine.site.database import Site, connect, explained
 
 _batch = schema.batches.c
@@ -36,6 +36,7 @@ def append(connection: Connection, asset_id: int, source: str, scan: Readings) -
     else:
         return  # the asset has been deleted
     scans.store(connection, asset_id, batch_id, scan)
+    alarms.recheck_if_late(connection, asset_id, moment)
 
 
 class RecorderLock:

@@ -43,7 +43,7 @@ def open_window(paths: Sequence[Path] = (), demo: bool = False) -> MainWindow:
 
     def show_error(_kind: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
         dialog = QApplication.activeModalWidget()
-        bar = (dialog and dialog.findChild(MessageBar)) or window.messages
+        bar = (dialog.findChild(MessageBar) if dialog else None) or window.messages
         bar.warn(str(error if isinstance(error, UserError) else unexpected(error)))
 
     sys.excepthook = show_error

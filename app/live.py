@@ -103,7 +103,7 @@ class Live(QObject):
     def _opened(self) -> None:
         if old := self.plant:
             # Not a task, which opening yet another site would drop.
-            threading.Thread(target=lambda: (old.close(), old.site.close()), name="Stop recording").start()
+            threading.Thread(target=_close_with_site, args=(old,), name="Stop recording").start()
         self.plant, self.overview, self._problem = LivePlant(self.session.site, self.session.simulated), None, ""
         self.connected = self.session.simulated or (bool(self.session.devices) and self.connects_on_open)
         self._last_times, self._reloaded_at = [], 0.0
@@ -146,8 +146,13 @@ class Live(QObject):
             return bool([models.train_model(site, silo, request, run, job) for silo in untrained])
 
         self.session.tasks.start(
-            "Training the demo's models", work, lambda any_: any_ and self.session.redisplay(), key="demo"
+            "Training the demo's models", work, lambda any_: self.session.redisplay() if any_ else None, key="demo"
         )
+
+
+def _close_with_site(plant: LivePlant) -> None:
+    plant.close()
+    plant.site.close()
 
 
 def _addresses(devices: list[Device]) -> str:

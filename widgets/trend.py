@@ -134,7 +134,7 @@ class TrendView(PlotPanel):
         at_end = right >= self._extent[1]
         start = min((float(drawn.series.x[0]) for drawn in self._drawn), default=0)
         end = max((float(drawn.series.x[-1]) for drawn in self._drawn), default=0)
-        least = 10 * MINUTE if self.chart and self.chart.zone else 1
+        least = MINUTE if self.chart and self.chart.zone else 1
         self._extent = start, end = (start, end) if end - start >= least else (start - least / 2, end + least / 2)
         margin = 0.02 * (end - start)
         self.view.setLimits(xMin=start - margin, xMax=end + margin, minXRange=least)

@@ -24,6 +24,7 @@ def run(options: Namespace, job: Job) -> Result:
         "network training, ONNX check and prediction": _forecast,
         "PDF and workbook, read back": _reports,
         "old workbooks and site upgrades": _rarely_used,
+        "Modbus on this computer, and serial ports": _modbus,
         "plot": _plot,
     }
     outcomes = {}
@@ -102,6 +103,17 @@ def _rarely_used(_folder: Path) -> bool:
         xlrd.xldate_as_tuple(0.5, 0)[3] == 12
         and ScriptDirectory(opening.MIGRATIONS).get_current_head() == schema.FORMAT
     )
+
+
+def _modbus(_folder: Path) -> bool:
+    from engine.live.devices import Device
+    from engine.live.modbus.client import Link
+    from engine.live.modbus.server import LOOPBACK, LoopbackServer
+    from engine.live.wires import serial_ports
+
+    serial_ports()
+    with closing(LoopbackServer({1: lambda: np.array([215, 7], np.uint16)})) as server, closing(Link()) as link:
+        return link.read(Device("PLC", host=LOOPBACK, port=server.port), "holding", 0, 2).tolist() == [215, 7]
 
 
 def _plot(_folder: Path) -> bool:

@@ -32,8 +32,8 @@ class CableDialog(QDialog):
             ("Cables like it, back to back", self.cables),
         ):
             form.addRow(text, field)
-        for key, field in ({"address": self.texts["address"]} | self.boxes | self.texts).items():
-            form.addRow("Address of the first" if key == "address" else key.capitalize(), field)
+        for key, entry in ({"address": self.texts["address"]} | self.boxes | self.texts).items():
+            form.addRow("Address of the first" if key == "address" else key.capitalize(), entry)
         form.setRowVisible(self.boxes["table"], not references)
         self.add_button = button("Add", self._add, primary=True)
         self.setLayout(

@@ -48,7 +48,8 @@ class DeviceDialog(QDialog):
         self.tags.refused.connect(self.messages.warn)
         self.tags.grid.picked.connect(self._aim_at_tag)
         self.form.fields["transport"].activated.connect(self._follow_transport)
-        self.finished.connect(lambda: [self._session.tasks.drop(key) for key in (KEY, "ports")])
+        for key in (KEY, "ports"):
+            self.finished.connect(lambda _, key=key: self._session.tasks.drop(key))
         self._session.tasks.start(
             "Looking for serial ports", lambda _: serial_ports(), self.form.offer_ports, key="ports", quiet=True
         )
@@ -71,7 +72,7 @@ class DeviceDialog(QDialog):
         if tag := self.tags.picked_tag():
             self.table.setCurrentText(tag.table)
             self.offset.setValue(tag.address)
-            self.count.setValue(tag.width)
+            self.count.setValue(max(tag.width, self.count.value()))
             self.kind.setCurrentText(tag.type)
 
     def _test(self) -> None:

@@ -98,7 +98,7 @@ def _put(widget: Any, value: object) -> None:
         widget.setProperty(widget.metaObject().userProperty().name(), value)
 
 
-def _get(widget: Any) -> object:
+def _get(widget: Any) -> Any:
     if isinstance(widget, QComboBox) and not widget.isEditable():
         return widget.currentData()
     value = widget.property(widget.metaObject().userProperty().name())

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QTableView, QTabWidget
 
 from app import dialogs
@@ -34,9 +35,8 @@ class ConnectionsTab(Tab):
         faults, self.faults = QPushButton("Faults"), QMenu(self)
         faults.setMenu(self.faults)
         for fault in FAULTS:
-            action = self.faults.addAction(fault)
-            action.setCheckable(True)
-            action.triggered.connect(partial(self._set_fault, fault))
+            self.faults.addAction(fault).setCheckable(True)
+        self.faults.triggered.connect(self._set_fault)
         self._demo = holding(row("Demo speed", self.speed, faults))
         self.notices, self.devices = NoticeList(lead=True), TableView()
         self.devices.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -65,7 +65,7 @@ class ConnectionsTab(Tab):
         )
         body = splitter("connections", self.devices, self.pages, (36, 64), vertical=True)
         self.add_button = button("Add a device…", actions.add_device, primary=True)
-        text = "Modbus TCP, Modbus RTU on a serial port or through a gateway, or a sensor that prints lines. GrainDesk only reads."
+        text = "Modbus TCP or RTU, or a serial sensor that prints lines. GrainDesk only reads."
         self.addWidget(
             empty_state("No devices yet", text, self.add_button, button("Open the demo plant", actions.open_demo))
         )
@@ -162,9 +162,9 @@ class ConnectionsTab(Tab):
         if self._live.plant and (simulator := self._live.plant.simulator):
             simulator.set_speed(self.speed.currentData())
 
-    def _set_fault(self, fault: str, on: bool) -> None:
+    def _set_fault(self, action: QAction) -> None:
         if self._live.plant and (simulator := self._live.plant.simulator):
-            simulator.set_fault(fault, on)
+            simulator.set_fault(action.text(), action.isChecked())
 
     def _remove(self) -> None:
         device = self._device

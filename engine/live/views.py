@@ -63,7 +63,8 @@ def value_table(device: Device, latest: Latest | None, assets: Sequence[Asset], 
         unit = display.unit(units.metric_unit(tag.unit))
         if latest is None:
             return [tag.name, None, unit, "not connected", ""]
-        age = "never read" if np.isnan(latest.ages[index]) else f"{span_words(max(latest.ages[index], 0))} ago"
+        seconds = latest.ages[index]
+        age = "never read" if np.isnan(seconds) else "just now" if seconds < 1 else f"{span_words(seconds)} ago"
         quality = QUALITY_WORDS[Quality(latest.qualities[index])] + ", not stored" * (tag.channel_id not in known)
         if latest.qualities[index] != Quality.GOOD and not np.isnan(latest.last_good[index]):
             age = f"was {display.number(_shown(tag, latest.last_good[index], display), 1)}, {age}"

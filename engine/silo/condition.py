@@ -123,7 +123,8 @@ def _forecast_notices(condition: Condition, forecast: Forecast, limits: Limits, 
     latest, limit = condition.latest[:count], display.amount(limits.grain_temperature, "°C")
     below, within = (latest <= limits.grain_temperature)[:, None], span_words(forecast.horizons[-1])
     calm = Notice("note", f"No sensor is forecast to pass {limit} within {within}, even at the top of its band.")
-    found = [] if condition.too_warm(limits).any() else [calm]
+    # The model has not learnt self-heating, so it must not reassure about a sensor that is rising.
+    found = [] if (condition.too_warm(limits) | condition.rising(limits)).any() else [calm]
     ways: list[tuple[Values, Level, str]] = [
         (forecast.upper, "note", "could pass"),
         (forecast.predicted, "warning", "will probably pass"),

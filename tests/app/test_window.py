@@ -89,6 +89,8 @@ def test_a_silo_made_by_hand_takes_pasted_readings_and_is_audited(engineer, tmp_
     engineer.paste(entry.grid, 0, 2, "10")
     engineer.click(entry.save_button)
     assert contents(engineer) == {"Top": [19.5], "Floor": [10]}
+    engineer.window.show_tab("Silos")
+    engineer.wait()
     assert headline(engineer.window.silos).startswith("1 sensor above the limit of 18.0 °C")
     engineer.menu("US units")
     assert "64.4 °F" in headline(engineer.window.silos)

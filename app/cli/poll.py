@@ -37,14 +37,13 @@ def run(options: Namespace, job: Job) -> Result:
             "quality": Quality(quality).word,
             "unit": tag.unit,
         }
-        lines.append(
-            f"{tag.name}: {value:.10g} {tag.unit}".rstrip() if good else f"{tag.name}: ({Quality(quality).word})"
-        )
+        shown = f"{value:.{7 if tag.type == 'float32' else 15}g} {tag.unit}" if good else f"({Quality(quality).word})"
+        lines.append(f"{tag.name}: {shown}".rstrip())
     return Result(lines, {"tags": tags, "fault": fault or None})
 
 
 def _device(options: Namespace, job: Job) -> Device:
-    address = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::(\d{1,5}))?", options.tcp or "-")
+    address = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::(\d{1,5}))?", "-" if options.tcp is None else options.tcp)
     if not address:
         raise UserError(f"'{options.tcp}' is not HOST:PORT. Write it like plc1:502.")
     return Device(

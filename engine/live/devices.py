@@ -96,7 +96,8 @@ class Device:
     def check(self) -> None:
         if self.is_serial and (not self.serial_port or "://" in self.serial_port):
             raise UserError(f"'{self.serial_port}' is not a serial port. Choose one such as COM3.")
-        if not self.is_serial and not re.fullmatch(r"[0-9A-Za-z_.:%-]{1,253}", self.host):
+        with_port = self.host.count(":") == 1  # an IPv6 address has at least two
+        if not self.is_serial and (with_port or not re.fullmatch(r"[0-9A-Za-z_.:%-]{1,253}", self.host)):
             raise UserError(f"'{self.host}' is not an address. Enter the device's IP address or name, without a port.")
         problems = {
             "the port is from 1 to 65535": not 0 < self.port < 65536,

@@ -32,7 +32,7 @@ class LineSplitter:
 
 def fields_of(line: bytes, decimal_comma: bool) -> list[float]:
     """Each field's number, or NaN. A field may be labelled, as in T1=23.7."""
-    text = re.sub(r"(?<=[=:]) +| +(?=[=°%])", "", line.decode("latin-1").replace("Â°", "°").strip())
+    text = re.sub(r"(?<=[=:]) +| +(?=[=°%])", "", line.decode("latin-1").replace("Â°", "°").strip(" "))
     text = text.replace(",", ".") if decimal_comma else text
     found = map(_FIELD.fullmatch, re.split(r" *[,;\t] *| +", text))
     return [float(field[1]) if field else np.nan for field in found]

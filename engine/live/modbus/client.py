@@ -6,6 +6,7 @@ Its own clients hide why a connection failed, and accept short and late replies.
 import logging
 import threading
 import time
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +15,16 @@ from pymodbus.framer.base import FramerRTU, FramerSocket
 from pymodbus.pdu import ModbusPdu, data_message
 
 from engine.core.errors import UserError
-from engine.live.devices import FUNCTIONS, TCP, Device
+from engine.live.devices import FUNCTIONS, MOST_REGISTERS, TCP, Device
 from engine.live.traffic import Traffic
 from engine.live.wires import LinkFault, Wire, open_wire
 
 Registers = NDArray[np.uint16]
 
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
+
+MOST_BITS = 2000
+SHORTEST_REPLY = 5  # bytes; fewer after a reply are noise from the line
 
 _REQUESTS = {
     "coil": data_message.PDUreadCoils,
@@ -64,6 +68,9 @@ class Link:
 
     def read(self, device: Device, table: str, address: int, count: int) -> Registers:
         """Bits come back as one register each. There are no retries: a retry can be answered by the first reply."""
+        most = MOST_BITS if FUNCTIONS[table] < 3 else MOST_REGISTERS
+        if not (0 < count <= most and 0 <= address <= 65536 - count):
+            raise UserError(f"{count} from offset {address} cannot be read. Ask for 1 to {most}, at offsets to 65535.")
         with self.turn:
             if (wait := self._quiet_until - time.monotonic()) > 0:
                 self._stopping.wait(wait)
@@ -114,15 +121,16 @@ class Link:
         wire.send(frame)
         # At 9600 baud a full block takes a quarter of a second to arrive, which is not the device's delay.
         on_the_line = 11 * (13 + 2 * count) / device.baud if device.is_serial else 0
-        reply = self._await_reply(wire, device, frame, start + device.timeout + on_the_line)
+        reply, rest = self._await_reply(wire, device, frame, start + device.timeout + on_the_line)
         self.response_seconds = time.monotonic() - start
-        if self._doubtful and not (numbered and reply.transaction_id) and wire.receive(device.timeout / 2):
+        if not reply.transaction_id and _another_reply(wire, rest, device.timeout / 2 if self._doubtful else 0):
             raise LinkFault("Two replies came for one request: an earlier one was late. Raise the timeout.")
         self._doubtful = False
         self._quiet_until = time.monotonic() + max(device.pause, 38.5 / device.baud if device.is_serial else 0)
         return _contents(reply, table, address, count)
 
-    def _await_reply(self, wire: Wire, device: Device, frame: bytes, deadline: float) -> ModbusPdu:
+    def _await_reply(self, wire: Wire, device: Device, frame: bytes, deadline: float) -> tuple[ModbusPdu, bytes]:
+        """The reply, and whatever came with it after its end."""
         received, used = b"", len(frame) * device.echo
         while (left := deadline - time.monotonic()) > 0 and not self._stopping.is_set() and len(received) < 2048:
             received += wire.receive(min(left, 0.25))
@@ -135,12 +143,24 @@ class Link:
             except ModbusException:
                 break
             if reply:
+                taken = received[used : used + length]
+                # An echo can pass for a reply, and pymodbus makes up a refusal for a frame that it cannot decode.
+                if (taken == frame and not used) or (reply.isError() and reply.to_bytes() not in taken):
+                    break
                 self.traffic.add(False, received)
-                return reply
+                return reply, received[used + length :]
             used += length
         if received:
             self.traffic.add(False, received, "Not understood")
         raise LinkFault(_diagnosis(device, frame, received))
+
+
+def _another_reply(wire: Wire, received: bytes, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    with suppress(LinkFault):  # some devices hang up after each reply
+        while len(received) < SHORTEST_REPLY and (left := deadline - time.monotonic()) > 0:
+            received += wire.receive(left)
+    return len(received) >= SHORTEST_REPLY
 
 
 def _diagnosis(device: Device, sent: bytes, received: bytes) -> str:

@@ -39,9 +39,9 @@ class Live(QObject):
         self._again = False
         self._ticks, self._reloaded_at, self._updated_at = 0, 0.0, 0.0
         self._last_times: list[int | None] = []
-        timer = QTimer(self, interval=TICK_MS)
-        timer.timeout.connect(self._tick)
-        timer.start()
+        self._timer = QTimer(self, interval=TICK_MS)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
         session.opened.connect(self._opened)
         session.changed.connect(self.update)
 
@@ -93,6 +93,7 @@ class Live(QObject):
             session.tasks.start("Checking alarms", work, self._show, self._failed, key=KEY, quiet=True)
 
     def close(self) -> None:
+        self._timer.stop()
         if self.plant:
             self.plant.close()
 

@@ -40,6 +40,7 @@ from PySide6.QtWidgets import QApplication
 window, ready = app.launch.open_window(), lambda: True
 """
 WITH_SITE = OURS + "ready = lambda: window.session.is_open"
+FIRST_START = OURS + "ready = lambda: window.live.overview"
 MAKE_LOGBOOKS = """
 import sys
 from benchmarks.common import YEAR_OF_SCANS, simulated_silo
@@ -101,10 +102,12 @@ def stalls(folder: Path) -> None:
         session.tasks.start(name, lambda job: export_report(site, Scope(["Silo 1"]), display, folder / name, run, job))
 
     watch("Opening", int)
+    watch("Leaving the demo", partial(session.in_own_site, int))
     silos = window.silos
     for name in ("Silo 2.xlsx", "Silo 1.csv"):
         watch(f"Previewing {name}", partial(window.take_files, [folder / name]))
         watch(f"Importing {name} and showing it", window.logbooks.preview.import_button.click)
+    window.show_tab("Silos")
     watch("Training on the year", silos.forecast_button.click)
     assert silos.forecast, window.messages.text
     for span, seconds in (("year", 330 * 86400), ("month", 30 * 86400)):
@@ -125,6 +128,8 @@ def run_all() -> None:
 
     with TemporaryDirectory() as name:
         isolate(Path(name))
+        start = time.time()
+        print(f"First start, to the demo's overview: {float(python(FIRST_START + UNTIL_PAINTED)) - start:.2f} s")
         first_window()
         python(MAKE_LOGBOOKS, name)
         # A process of its own, as free of pandas as the real window is.

@@ -143,7 +143,8 @@ class TagTable(QWidget):
     def _edit(self, edits: list[Edit]) -> None:
         """A pasted header row says which column is which."""
         top = edits[0][0]
-        heading = {cell: name_key(text) for line, cell, text in edits if line == top}
+        first = {cell: text for line, cell, text in edits if line == top}
+        heading = dict(zip(first, tag_list.column_keys(list(first.values())), strict=True))
         has_header = {"name", "address"} <= set(heading.values())
         if max(line for line, _, _ in edits) > MOST_TAGS:
             raise UserError(f"A device has at most {MOST_TAGS:,} tags.")
@@ -170,14 +171,15 @@ class TagTable(QWidget):
             )
 
     def _export(self) -> None:
-        tags = list(self._parsed().values())
+        tags = self._parsed()
+        homes = [dict(self._rows[number - 1]) for number in tags]
         dialogs.save_file(
             self.window().parentWidget() or self,
             self._session,
             "Export tag list",
             "tags.csv",
             "Tag lists (*.csv)",
-            lambda path, _: tag_list.write_tag_list(tags, path),
+            lambda path, _: tag_list.write_tag_list(tags.values(), path, homes),
         )
 
     def _ask_cable(self) -> None:

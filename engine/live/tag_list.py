@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ def read_rows(path: Path, job: Job) -> dict[int, Row]:
     """The rows under the header, by their number in the file."""
     for sheet in read_sheets(path, job):
         for top in range(min(sheet.height, 50)):
-            header = _header(sheet.row_texts(top))
+            header = column_keys(sheet.row_texts(top))
             if {"name", "address"} <= set(header):
                 if twice := next((one for one in (*COLUMNS, *EXTRA_COLUMNS) if header.count(one) > 1), None):
                     raise UserError(f"{path.name}, row {top + 1}: two columns give the {twice}. Remove or rename one.")
@@ -133,16 +134,16 @@ def row_of(tag: Tag, references: bool) -> dict[str, str]:
     return texts | numbers | {"address": address_text(tag.table, tag.address, references)}
 
 
-def write_tag_list(tags: Iterable[Tag], target: Path) -> None:
-    """Addresses are written as offsets on the wire, whatever notation they were typed in."""
+def write_tag_list(tags: Iterable[Tag], target: Path, homes: Iterable[Row] = ()) -> None:
+    """Addresses are written as offsets on the wire. `homes` give each tag's asset and role."""
 
-    def cells(tag: Tag) -> list[object]:
-        row: dict[str, object] = {**row_of(tag, references=False), "scale": tag.scale, "offset": tag.offset}
+    def cells(tag: Tag, home: Row) -> list[object]:
+        row: dict[str, object] = {**home, **row_of(tag, references=False), "scale": tag.scale, "offset": tag.offset}
         if len(tag.missing) == 1:
             row["missing"] = _raw(tag.missing[0], tag.type)
-        return [row[column] for column in (*COLUMNS, "probe")]
+        return [row.get(column, "") for column in (*COLUMNS, *EXTRA_COLUMNS)]
 
-    write_csv(target, (*COLUMNS, "probe"), map(cells, tags))
+    write_csv(target, (*COLUMNS, *EXTRA_COLUMNS), map(cells, tags, chain(homes, repeat({}))))
 
 
 def cable_rows(first: Row, cables: range, count: int, references: bool) -> list[dict[str, str]]:
@@ -165,7 +166,7 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
 
 
-def _header(texts: list[str]) -> list[str]:
+def column_keys(texts: list[str]) -> list[str]:
     """Another name for a column counts only if the column's own name is not there too."""
     keys = [name_key(_plain(text)) for text in texts]
     return [key if (own := _COLUMN_NAMES.get(key, key)) in keys else own for key in keys]

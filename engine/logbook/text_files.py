@@ -48,6 +48,7 @@ def _separator(sample: str) -> str:
     """The first that most lines have. A comma comes late because it may be the decimal mark."""
     lines = [line for line in re.sub(r'"[^"\n]*"', "q", sample).splitlines() if line.strip()][-200:]
     shares = {mark: sum(mark in line for line in lines) / max(len(lines), 1) for mark in "\t;|, "}
+    shares["|"] *= 3 * sample.count("|") >= sample.count(",")  # a few bars among many commas are inside fields
     commonest = max(shares[mark] for mark in "\t;|,")
     return next(mark for mark, share in shares.items() if share >= 0.8 * commonest > 0.1 or mark == " ")
 

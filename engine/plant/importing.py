@@ -9,6 +9,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from engine.core.channels import LONGEST_NAME, OTHER, Channel
+from engine.core.errors import UserError
 from engine.core.readings import Readings
 from engine.core.wording import counted
 from engine.jobs import Job
@@ -46,6 +47,8 @@ def remembered_choices(site: Site, sheet: Sheet) -> Choices:
 
 def import_logbooks(site: Site, deliveries: Sequence[Delivery], job: Job, trial: bool = False) -> list[Outcome]:
     """A trial does exactly the same and then takes it back, so a preview cannot differ from the import."""
+    if settings.simulated_since(site) is not None:
+        raise UserError(f"{site.name} is a simulated plant, and takes no real readings. Name a site of your own.")
     with site.change() as connection:
         outcomes = [_deliver(connection, delivery, job) for delivery in deliveries]
         job.check()

@@ -71,6 +71,7 @@ class Engineer:
         self.click(self.drop_text(text, name).import_button)
 
     def paste(self, view, row, column, text):
+        view.clearSelection()
         view.setCurrentIndex(view.model().index(row, column))
         QApplication.clipboard().setText(text)
         self.qtbot.keyClick(view, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)

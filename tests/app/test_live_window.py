@@ -5,8 +5,10 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from app import alarm_bell
+from app.cli.dispatch import run
 from engine.demo.simulator import CABLE_PULLED
 from engine.live.modbus.server import LOOPBACK, LoopbackServer
+from tests.helpers import daily_log
 
 
 class Plc:
@@ -101,18 +103,22 @@ def test_a_site_connects_on_opening_only_when_that_was_chosen(engineer, plc):
     until(engineer, lambda: plc.requests)
 
 
-def test_tags_pasted_from_excel_with_references_land_on_their_offsets(engineer, plc):
+def test_tags_pasted_from_excel_with_references_land_on_their_offsets(engineer, plc, tmp_path):
     dialog = new_device(engineer, plc)
     engineer.pick(dialog.tags.notation, "References such as 40001")
     engineer.paste(
-        dialog.tags.grid, 0, 0, "Address\tName\tType\tOrder\n40001\tFlow\tfloat32\tCDAB\n4000x\tTop\tint16\t"
+        dialog.tags.grid, 0, 0, "Address\tName\tData type\tByte order\n40001\tFlow\tfloat32\tCDAB\n4000x\tTop\tint16\t"
     )
     engineer.click(dialog.save_button)
     assert "4000x" in dialog.messages.text
     engineer.paste(dialog.tags.grid, 1, 2, "40003")
+    engineer.paste(dialog.tags.grid, 1, 10, "Silo 2")
+    engineer.click(dialog.tags.export_button, tmp_path / "tags.csv")
+    assert (tmp_path / "tags.csv").read_text().splitlines()[2] == "Top,holding,2,int16,ABCD,1.0,0.0,,,,Silo 2,"
     engineer.click(dialog.save_button)
     tags = engineer.window.session.devices[0].tags
     assert [(tag.name, tag.table, tag.address) for tag in tags] == [("Flow", "holding", 0), ("Top", "holding", 2)]
+    assert tags[0].order == "CDAB"
 
 
 def test_a_hot_sensor_sounds_until_it_is_acknowledged(engineer, plc, monkeypatch):
@@ -138,7 +144,7 @@ def test_a_hot_sensor_sounds_until_it_is_acknowledged(engineer, plc, monkeypatch
     until(engineer, lambda: "muted" in cells(window.overview.alarms, "State")[0].lower())
 
 
-def test_the_first_start_shows_the_demo_and_real_readings_stay_out_of_it(engineer):
+def test_the_first_start_shows_the_demo_and_real_readings_stay_out_of_it(engineer, capsys):
     engineer.quit()
     engineer.window.session.preferences.set("recent", "")
     engineer.start()
@@ -150,6 +156,9 @@ def test_the_first_start_shows_the_demo_and_real_readings_stay_out_of_it(enginee
     until(engineer, lambda: all(status.has_answered for status in window.live.plant.statuses))
     next(action for action in window.connections.faults.actions() if action.text() == CABLE_PULLED).trigger()
     until(engineer, lambda: "cables" in window.connections.notices.notices[0].text)
+    (engineer.folder / "real.csv").write_text(daily_log([12, 13]))
+    assert run(["import", str(window.session.site.path), str(engineer.folder / "real.csv"), "--asset", "Bin"]) == 2
+    assert "simulated plant" in capsys.readouterr().err
     engineer.bring_in("time,Top\n2026-01-01 08:00,12\n2026-01-02 08:00,13\n", "Bin 9.csv")
     assert not window.simulated_label.isVisible()
     assert [asset.name for asset in window.session.assets] == ["Bin 9"]

@@ -242,3 +242,10 @@ def test_any_cell_gives_a_tag_or_a_message(kind, column, text, references):
     with suppress(UserError):
         tag = parse_tag(ROW | {"address": "40001", "type": kind} | {column: text}, references)
         assert 0 <= tag.address <= 65536 - tag.width
+
+
+def test_bars_between_missing_values_are_not_taken_for_the_separator(tmp_path):
+    rows = "".join(f"T{n},holding,{n},int16,,0.1,,,0x8000|0x7FFF\n" for n in range(20))
+    (tmp_path / "tags.csv").write_text("name,table,address,type,order,scale,offset,unit,missing\n" + rows)
+    tags = parse_tags(read_rows(tmp_path / "tags.csv", Job()), False, "tags.csv")
+    assert [tag.missing for tag in tags.values()] == [(-32768, 32767)] * 20

@@ -10,7 +10,7 @@ from engine.alarms.memory import NEVER, Memory
 from engine.alarms.tracking import Episode, follow, latest_rows
 from engine.core.channels import OTHER, ROLES
 from engine.core.clock import DAY, MINUTE, Seconds
-from engine.core.readings import Quality, Readings, Values
+from engine.core.readings import Quality, Readings, Values, last_good
 from engine.core.rules import FAILED, HIGH, LOW, RISE, STALE, Rule, difference_unit
 from engine.jobs import Job
 from engine.site import alarms, assets, scans
@@ -162,10 +162,12 @@ class _Check:
         seen[:] = np.maximum(
             seen, np.max(np.broadcast_to(block.times[:, None], present.shape), 0, where=present, initial=NEVER)
         )
-        # An empty first row lets a delay run out between readings.
+        # A first row of the readings that still stand lets a delay run out between readings.
         times = np.maximum(np.r_[until, block.times], until)
         for rule, columns in self._rules.items():
-            excess = np.vstack([np.full(len(columns), np.nan, np.float32), self._excess(rule, block, columns)])
+            standing = self._memory.numbers(f"excess {rule!r}")
+            excess = np.vstack([standing[columns].astype(np.float32), self._excess(rule, block, columns)])
+            standing[columns] = last_good(excess)
             all_since, on = self._memory.times(repr(rule)), self._on.get(rule.key)
             since = all_since[columns]
             skip = int(bool(on) and len(times) > 1 and (since == NEVER).all())  # its limit has just been changed
@@ -184,13 +186,13 @@ class _Check:
         if good.all():
             remembered[columns] = block.times.max(initial=NEVER) if len(good) else remembered[columns]
             return np.full(good.shape, -1, np.float32)
-        last_good = np.where((rows := latest_rows(good)) < 0, remembered[columns], block.times[rows])
-        remembered[columns] = last_good[-1]
+        good_at = np.where((rows := latest_rows(good)) < 0, remembered[columns], block.times[rows])
+        remembered[columns] = good_at[-1]
         watched = [self._channels[column] for column in columns]
         on_cable = np.array(
             [c.role != OTHER and ROLES[c.role].many and c.id not in self._context.excused for c in watched]
         )
-        silent = on_cable & (last_good != NEVER) & (block.times[:, None] - last_good > self._context.longest_silence)
+        silent = on_cable & (good_at != NEVER) & (block.times[:, None] - good_at > self._context.longest_silence)
         return np.where(good, -1, np.where(silent | (qualities != Quality.MISSING), 1, np.nan)).astype(np.float32)
 
     def _earlier(self, times: Seconds, span: int) -> Values:

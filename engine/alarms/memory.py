@@ -13,7 +13,7 @@ NEVER = INSIDE
 
 
 class Memory:
-    """Named arrays of times, one entry for each channel. Channels may have come or gone since it was saved."""
+    """Named arrays of times or numbers, one for each channel. Channels may have come or gone since it was saved."""
 
     def __init__(self, channels: Sequence[Channel], saved: bytes = b"") -> None:
         self._ids = np.array([channel.id for channel in channels], np.int64)
@@ -32,6 +32,10 @@ class Memory:
                 _, new, old = np.intersect1d(self._ids, self._old[""], assume_unique=True, return_indices=True)
                 self._arrays[name][new] = self._old[name][old]
         return self._arrays[name]
+
+    def numbers(self, name: str) -> np.typing.NDArray[np.float64]:
+        """As `times`. The bits of NEVER read as NaN."""
+        return self.times(name).view(np.float64)
 
     def saved(self) -> bytes:
         return msgspec.msgpack.encode({name: array.astype("<i8").tobytes() for name, array in self._arrays.items()})

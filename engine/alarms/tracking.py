@@ -36,6 +36,7 @@ def follow(rule: Rule, times: Seconds, end: int, excess: Values, since: Seconds,
     """
     columns = np.flatnonzero((excess > 0).any(axis=0) | (since != INSIDE))
     excess = excess[:, columns]
+    excess = np.take_along_axis(excess, np.maximum(latest_rows(~np.isnan(excess)), 0), 0)
     # A first row stands for the state before the block.
     before = since[columns] != INSIDE
     entered = latest_rows(np.vstack([before, excess > 0]))
@@ -48,8 +49,11 @@ def follow(rule: Rule, times: Seconds, end: int, excess: Values, since: Seconds,
     sensors = np.count_nonzero(active, axis=1)
     if was_on and not sensors[0]:
         yield Episode(None, int(times[0]), -np.inf, 0, 0)
-    edges = np.flatnonzero(np.diff(sensors > 0, prepend=False, append=False))
-    for first, stop in edges.reshape(-1, 2).tolist():
+    # If one sensor comes back before the next one's delay has run out, there are two alarms.
+    unbroken = (sensors[:-1] > 0) & (active & (times[:, None] - began >= rule.delay)).any(axis=1)[1:]
+    firsts = np.flatnonzero((sensors > 0) & ~np.r_[False, unbroken])
+    stops = np.flatnonzero((sensors > 0) & ~np.r_[unbroken, False]) + 1
+    for first, stop in zip(firsts.tolist(), stops.tolist(), strict=True):
         raised = max(int(times[first]), int(began[first, active[first]].min()) + rule.delay)
         worst = np.where(active[first:stop], np.nan_to_num(excess[first:stop], nan=-1e30), -np.inf).max(axis=0)
         yield Episode(

@@ -67,10 +67,16 @@ def test_sensors_do_not_add_up_their_delays(site, play):
     assert not play(add_silo(site, replace(HOT, delay=150), sensors=2), [(30, 20), (30, 20), (20, 30), (20, 30), 20])
 
 
+def test_an_alarm_ends_if_the_next_sensor_is_still_within_its_delay(site, play):
+    silo = add_silo(site, replace(HOT, delay=90), sensors=2)
+    assert spans(play(silo, [(30, 20), (30, 20), 30, (20, 30), (20, 30)])) == [(1.5, 3), (3.5, None)]
+
+
 def test_a_delay_runs_out_between_readings(site):
-    record(site, add_silo(site, replace(HOT, delay=300)), [20, 30])
+    record(site, add_silo(site, replace(HOT, delay=300), sensors=2), [20, (26, 30)])
     assert not check(site, 359)
-    assert spans(check(site, 360)) == [(6, None)]
+    found = check(site, 360)
+    assert (spans(found), found[0].subject, found[0].value) == ([(6, None)], "T2", 30)
 
 
 def test_a_rise_is_measured_over_its_span(site, play):

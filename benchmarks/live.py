@@ -129,15 +129,17 @@ def long_run(ports: list[int], folder: Path, minutes: int) -> None:
 def run_all() -> None:
     context = multiprocessing.get_context("spawn")
     pipe, other_end = context.Pipe()
-    context.Process(target=serve, args=(other_end,), daemon=True).start()
+    servers = context.Process(target=serve, args=(other_end,), daemon=True)
+    servers.start()
     ports, minutes = pipe.recv(), int(sys.argv[1]) if sys.argv[1:] else 0
-    if not minutes:
+    if minutes:
+        with TemporaryDirectory() as folder:
+            os.environ.update(XDG_CONFIG_HOME=folder, XDG_DATA_HOME=folder)
+            pipe.send("faults")
+            long_run(ports, Path(folder), minutes)
+    else:
         scans(ports[0])
-        return
-    with TemporaryDirectory() as folder:
-        os.environ.update(XDG_CONFIG_HOME=folder, XDG_DATA_HOME=folder)
-        pipe.send("faults")
-        long_run(ports, Path(folder), minutes)
+    servers.terminate()
 
 
 if __name__ == "__main__":

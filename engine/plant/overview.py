@@ -14,7 +14,7 @@ from engine.core.channels import GRAIN, OTHER
 from engine.core.clock import DAY, span_words
 from engine.core.display import Display
 from engine.core.figures import Level, Notice
-from engine.core.readings import last_good
+from engine.core.readings import Values, last_good
 from engine.core.rules import STALE
 from engine.core.wording import counted, listed
 from engine.jobs import Job
@@ -127,7 +127,10 @@ def _state(
     if last is None:
         return AssetState(asset, "warning", "Empty", "No readings yet", "", None, [(now - WATCHED_SPAN, now)])
     unwatched = scans.gaps(connection, asset.id, now - WATCHED_SPAN, now, context.longest_silence)
-    values = _latest_values(connection, asset, last, display, job)
+    start = int(scans.scan_times(connection, asset.id, scans.EARLIEST, last, newest=SCANS_FOR_VALUES)[0])
+    recent = scans.load(connection, asset.id, asset.channels, min(start, now - context.longest_silence), last, job)
+    latest = last_good(recent.values)
+    values = _latest_values(asset, latest, display)
     on = [alarm for alarm in current if alarm.asset_id == asset.id and alarm.cleared is None]
     old = now - last > context.longest_silence
     age = f"Last read {span_words(now - last)} ago" * old
@@ -135,30 +138,23 @@ def _state(
         more = f" ({len(on) - 1} more)" * (len(on) > 1)
         level, text = views.level_of(on[0]), ". ".join(filter(None, [views.describe(on[0], display) + more, age]))
         return AssetState(asset, level, "Act" if level == "alarm" else "Check", text, values, last, unwatched)
-    if old or any(channel.id in failing for channel in asset.channels):
-        return AssetState(
-            asset,
-            "warning",
-            "Old",
-            f"{age or 'Its device is not answering'}; its state is not known",
-            values,
-            last,
-            unwatched,
-        )
-    if not values:
-        text = "Its latest readings are not valid; its state is not known"
-        return AssetState(asset, "warning", "Old", text, values, last, unwatched)
-    limited = any(rule.enabled and rule.has_limit and any(map(rule.watches, asset.channels)) for rule in asset.rules)
+    limits = [rule for rule in asset.rules if rule.enabled and rule.has_limit]
+    limited = [watched for rule in limits if (watched := [i for i, c in enumerate(asset.channels) if rule.watches(c)])]
+    unread = {asset.channels[i].name for watched in limited if np.isnan(latest[watched]).all() for i in watched}
+    if doubt := (
+        age
+        or "Its device is not answering" * any(channel.id in failing for channel in asset.channels)
+        or "Its latest readings are not valid" * (not values)
+        or (unread and f"No recent reading of {listed(sorted(unread))}")
+    ):
+        return AssetState(asset, "warning", "Old", f"{doubt}; its state is not known", values, last, unwatched)
     return AssetState(
         asset, "note", "OK", "Within its limits" if limited else "Being read; it has no limits", values, last, unwatched
     )
 
 
-def _latest_values(connection: Connection, asset: Asset, last: int, display: Display, job: Job) -> str:
-    times = scans.scan_times(connection, asset.id, scans.EARLIEST, last, newest=SCANS_FOR_VALUES)
-    readings = scans.load(connection, asset.id, asset.channels, int(times[0]), int(times[-1]), job)
-    latest = last_good(readings.values)
-    grain = latest[readings.columns_with(GRAIN)]
+def _latest_values(asset: Asset, latest: Values, display: Display) -> str:
+    grain = latest[[channel.role == GRAIN for channel in asset.channels]]
     if not np.isnan(grain).all():
         low, high = (display.amount(float(end), "°C") for end in (np.nanmin(grain), np.nanmax(grain)))
         return f"Grain {low} to {high}"

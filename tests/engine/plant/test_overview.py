@@ -115,3 +115,10 @@ def test_alarms_reach_the_written_report(site, tmp_path):
     assert run(["report", str(site.path), "--out", str(tmp_path / "r.xlsx")]) == 0
     cells = [cell for sheet in openpyxl.load_workbook(tmp_path / "r.xlsx") for row in sheet.values for cell in row]
     assert "T1 reached 33.0\xa0°C (limit 25.0\xa0°C)" in cells
+
+
+def test_a_dryer_is_not_within_its_limits_once_its_moisture_goes_unread(site):
+    rows = [f"2025-01-01 {8 + hour:02}:00,20,{'14' * (hour < 3)}" for hour in range(10)]
+    import_text(site, "\n".join(["time,Inlet moisture (%),Outlet moisture (%)", *rows]), "Dryer")
+    state = look(site, 9 * HOUR).assets[0]
+    assert (state.word, state.text) == ("Old", "No recent reading of Outlet moisture; its state is not known")

@@ -121,4 +121,4 @@ def test_a_dryer_is_not_within_its_limits_once_its_moisture_goes_unread(site):
     rows = [f"2025-01-01 {8 + hour:02}:00,20,{'14' * (hour < 3)}" for hour in range(10)]
     import_text(site, "\n".join(["time,Inlet moisture (%),Outlet moisture (%)", *rows]), "Dryer")
     state = look(site, 9 * HOUR).assets[0]
-    assert (state.word, state.text) == ("Old", "No recent reading of Outlet moisture; its state is not known")
+    assert (state.word, state.text) == ("Old", "No recent reading of Outlet moisture (%); its state is not known")

@@ -40,9 +40,10 @@ def start_simulator(site: Site, job: Job) -> Simulator | None:
     """None for a real site. The demo's clock never goes back, though it may have been run ahead of the real one."""
     if (made := settings.simulated_since(site)) is None:
         return None
-    periods = [period for asset in assets.list_assets(site) if (period := scans.period(site, asset))]
+    listed = assets.list_assets(site)
+    periods = [period for asset in listed if (period := scans.period(site, asset))]
     start = max([clock.now(), *(last + 1 for _, last in periods)])
-    _add_history(site, made, start, job)
+    _add_history(site, listed, made, start, job)
     return Simulator(made, start)
 
 
@@ -58,10 +59,10 @@ def _create(path: Path, job: Job) -> None:
                 )
 
 
-def _add_history(site: Site, made: int, now: int, job: Job) -> None:
+def _add_history(site: Site, listed: list[assets.Asset], made: int, now: int, job: Job) -> None:
     """Fill the time since the last reading, unless that is only a short break."""
     for source in (source for sources in SERVERS.values() for source in sources):
-        asset = assets.named(assets.list_assets(site), source.name)
+        asset = assets.named(listed, source.name)
         known = {channel.first_name or channel.name: channel for channel in asset.channels} if asset else {}
         columns = [index for index, sensor in enumerate(source.sensors) if sensor.name in known]
         if not asset or not columns:
